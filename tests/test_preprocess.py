@@ -1,0 +1,204 @@
+import math
+import statistics
+import subprocess
+import sys
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse, stats
+from sklearn.impute import SimpleImputer
+
+from cyclust.preprocess import (
+    center,
+    filter_rows,
+    impute,
+    log,
+    log_cpm,
+    rows_to_keep,
+    standardize,
+)
+
+nan = np.nan
+X = np.array([[1, 2, 6, 3], [4, nan, 8, 0], [0, 10, 25, 7]])
+FRAME = pd.DataFrame(X, pd.Index(["x", "y", "x"], name="gene"), list("abcd"))
+STEPS = [filter_rows, log, log_cpm, center, partial(center, method="median"), standardize, impute]
+
+quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
+tables = arrays(
+    np.float64,
+    array_shapes(min_dims=2, max_dims=2, max_side=6),
+    elements=st.one_of(st.just(nan), st.integers(-50, 50).map(lambda n: n / 10)),
+)
+
+
+def observed(row):
+    return [x for x in row.tolist() if not math.isnan(x)]
+
+
+@pytest.mark.parametrize("step", STEPS)
+class TestEveryStep:
+    def test_a_frame_keeps_its_names(self, step):
+        expected = pd.DataFrame(step(X), FRAME.index, FRAME.columns)
+        pd.testing.assert_frame_equal(step(FRAME), expected)
+
+    @pytest.mark.parametrize("data", [X.astype("f4"), X.astype(">f4"), FRAME.astype("Float32")])
+    def test_float32_stays_float32(self, step, data):
+        result = np.asarray(step(data))
+        assert result.dtype == np.float32
+        assert_allclose(result, step(X), rtol=1e-6)
+
+    @pytest.mark.parametrize("data", [X, FRAME])
+    def test_the_input_is_neither_changed_nor_shared(self, step, data):
+        given = data.copy()
+        assert not np.shares_memory(step(given), given)
+        assert_array_equal(given, data)
+
+    @pytest.mark.parametrize(
+        "data",
+        [
+            FRAME.astype("Int64"),
+            FRAME.astype("Int64").astype(object),
+            np.ma.array(np.nan_to_num(X, nan=-7).astype(int), mask=np.isnan(X)),
+            np.ma.array(np.nan_to_num(X, nan=np.inf), mask=np.isnan(X)),
+            np.where(np.isnan(X), None, X).tolist(),
+        ],
+    )
+    def test_all_marks_of_a_missing_cell_agree(self, step, data):
+        assert_allclose(step(data), step(X), rtol=1e-14)
+
+    @pytest.mark.parametrize(
+        ("data", "error", "message"),
+        [
+            (FRAME.replace(8, np.inf), ValueError, "infinities in row 'y'"),
+            (np.full((7, 2), np.inf), ValueError, "rows 0, 1, 2, 3, 4 and 2 more"),
+            (FRAME.assign(note="1"), TypeError, "column 'note' of X must hold real numbers"),
+            (X + 1j, TypeError, "real numbers"),
+            (sparse.csr_array(X), TypeError, "sparse"),
+            (X[0], ValueError, r"shape is \(4,\)"),
+            (FRAME[:0], ValueError, r"shape is \(0, 4\)"),
+            ([[1, 2], [3]], ValueError, "equal lengths"),
+        ],
+    )
+    def test_bad_input_is_named(self, step, data, error, message):
+        with pytest.raises(error, match=message):
+            step(data)
+
+
+@quick
+@given(
+    tables, st.sampled_from([0, 0.25, 0.5, 1]), st.sampled_from([None, 0, 1.0001]), st.booleans()
+)
+def test_filters_agree_with_exact_arithmetic(table, max_missing, min_variance, drop_flat):
+    expected = []
+    for cells in map(observed, table):
+        variance = statistics.variance(cells) if len(cells) > 1 else 0
+        expected.append(
+            bool(cells)
+            and table.shape[1] - len(cells) <= max_missing * table.shape[1]
+            and variance >= (min_variance or 0)
+            and not (drop_flat and variance == 0)
+        )
+    options = {"max_missing": max_missing, "min_variance": min_variance, "drop_flat": drop_flat}
+    assert rows_to_keep(table, **options).tolist() == expected
+
+
+def test_top_ranks_the_remaining_rows_and_keeps_their_order():
+    frame = pd.DataFrame([[0, 1, 2], [0, nan, 99], [1, 2, 3], [0, 5, 9]], list("pqrs"))
+    assert list(filter_rows(frame, max_missing=0, top=2).index) == ["p", "s"]
+    assert len(filter_rows(frame, top=10)) == 4
+
+
+def test_the_least_variance_itself_passes():
+    assert rows_to_keep([[0, 2], [0, 1.999]], min_variance=2).tolist() == [True, False]
+
+
+@quick
+@given(tables)
+def test_centring_agrees_with_pandas(table):
+    frame = pd.DataFrame(table)
+    assert_allclose(center(table), frame.sub(frame.mean(axis=1), axis=0), atol=1e-13)
+    medians = [statistics.median(observed(column) or [nan]) for column in table.T]
+    assert_allclose(center(table, axis="columns", method="median"), table - medians, atol=1e-13)
+
+
+@quick
+@given(tables, st.sampled_from([1e-300, 1, 1e300]))
+def test_standardized_rows_have_unit_variance_in_any_unit(table, unit):
+    result = standardize(table * unit, flat="zero")
+    assert_array_equal(np.isnan(result), np.isnan(table))
+    for before, after in zip(map(observed, table), map(observed, result), strict=True):
+        if len(set(before)) > 1:
+            mean, spread = statistics.mean(before), statistics.stdev(before)
+            assert_allclose(after, [(x - mean) / spread for x in before], atol=1e-12)
+        else:
+            assert not any(after)
+
+
+@pytest.mark.parametrize("ddof", [0, 1])
+def test_standardized_columns_agree_with_scipy(ddof):
+    expected = stats.zscore(X, axis=0, ddof=ddof, nan_policy="omit")
+    assert_allclose(standardize(X + 1e12, axis="columns", ddof=ddof), expected, atol=1e-14)
+
+
+@quick
+@given(tables)
+def test_imputing_agrees_with_scikit_learn(table):
+    table = np.column_stack([table, np.ones(len(table))])
+    result = impute(table)
+    assert_allclose(result, SimpleImputer().fit_transform(table.T).T, atol=1e-14)
+    assert_array_equal(result[~np.isnan(table)], table[~np.isnan(table)])
+
+
+def test_logarithms():
+    assert_array_equal(log(np.array([[255, 0]], dtype=np.uint8)), [[8, 0]])
+    assert_array_equal(log([2.0 ** np.arange(1, 50) - 1]), [np.arange(1, 50)])
+    assert_allclose(log([[0.01, 1000]], base=10, pseudocount=0), [[-2, 3]])
+
+
+def test_log_cpm_of_a_worked_example():
+    # Libraries of 10 and 30 have the priors 1 and 3, and so the sizes 12 and 36.
+    expected = np.log2(1e6 * np.array([[1 / 12, 3 / 36], [3 / 12, 24 / 36], [9 / 12, 12 / 36]]))
+    assert_allclose(log_cpm([[0, 0], [2, 21], [8, 9]]), expected)
+
+
+def test_library_sizes_are_matched_by_name():
+    part = log_cpm(FRAME[:2], library_sizes=FRAME.sum()[::-1])
+    pd.testing.assert_frame_equal(part, log_cpm(FRAME)[:2])
+
+
+@pytest.mark.parametrize(
+    ("step", "data", "options", "message"),
+    [
+        (standardize, pd.DataFrame([[0.1] * 3], ["g"]), {}, "no variation in row 'g'.*drop_flat"),
+        (standardize, FRAME.assign(b=1), {"axis": "columns"}, "no variation in column 'b'"),
+        (impute, [[1, 2], [nan, nan]], {}, "no observed value in row 1"),
+        (log, FRAME, {"pseudocount": 0}, "not positive.* rows 'y', 'x'"),
+        (log_cpm, FRAME.replace(8, -1), {}, "negative values in row 'y'"),
+        (log_cpm, FRAME.assign(b=0), {}, "no counts in column 'b'"),
+        (log_cpm, X, {"library_sizes": [1, 2]}, "library_sizes"),
+        (log_cpm, X, {"prior_count": 0}, "prior_count must be above 0"),
+        (log, X, {"base": 1}, "base must be above 1"),
+        (filter_rows, X, {"min_variance": 1e9}, "no row of X passes"),
+        (filter_rows, X, {"max_missing": 25}, "max_missing must be at least 0 and at most 1"),
+        (filter_rows, X, {"top": 0.5}, "top must be a whole number"),
+        (center, X, {"axis": 0}, "axis must be 'rows' or 'columns'"),
+        (impute, X, {"method": "zero"}, "method must be 'mean'"),
+    ],
+)
+def test_a_refusal_names_its_cause(step, data, options, message):
+    with pytest.raises(ValueError, match=message):
+        step(data, **options)
+
+
+def test_arrays_need_no_pandas():
+    code = (
+        "import sys; sys.modules['pandas'] = None\n"
+        "from cyclust.preprocess import impute; print(impute([[1, None]]))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[[1. 1.]]"
