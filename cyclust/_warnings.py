@@ -6,7 +6,7 @@ from types import FrameType
 
 
 class ClusteringWarning(UserWarning):
-    """A fit stopped before it converged, or its result is degenerate."""
+    """A fit is unconverged or degenerate, or a file's layout had to be guessed."""
 
 
 def warn(message: str) -> None:

@@ -1,0 +1,1 @@
+"""cyclust beside its peers: ``python -m benchmarks --help``."""

@@ -1,0 +1,1 @@
+"""Arrays to pointers, status codes to exceptions."""

@@ -1,0 +1,98 @@
+"""k-means: the whole fit, assignment, and the pass for chunked rows."""
+
+import numpy as np
+
+from libc.stdint cimport int32_t
+
+from cyclust._bindings.calls cimport Call
+from cyclust._bindings.rows cimport Rows
+from cyclust._bindings.sources cimport CallbackSource
+from cyclust._core.partition cimport kmeans as core
+from cyclust._core.partition cimport search
+from cyclust._core.partition.assignment cimport (
+    ERRORS, FAR_ROWS, RECORDS, assignment_pass, merge_statistics, statistics_size,
+)
+from cyclust._core.partition.seeding cimport (
+    FARTHEST_FIRST, GIVEN_CENTERS, KMEANS_PLUS_PLUS, RANDOM_ROWS,
+)
+from cyclust._core.partition.source cimport Source
+from cyclust._core.runtime.status cimport TOO_FEW_ROWS, Status
+
+SEEDINGS = {"k-means++": KMEANS_PLUS_PLUS, "random": RANDOM_ROWS, "farthest": FARTHEST_FIRST}
+
+
+cdef tuple outcome(core.KMeansFit* fit, Py_ssize_t k, Status status, Call call):
+    if status == TOO_FEW_ROWS:
+        rows = "row" if fit.distinct == 1 else "rows"
+        raise ValueError(f"k is {k}, but X has only {fit.distinct} distinct {rows}; lower k")
+    call.check(status)
+    return fit.inertia, fit.n_iter, fit.converged
+
+
+def kmeans(Rows rows, k, init, n_init, refine, max_iter, tol, seed, Call call):
+    """Return labels, centers, inertia, n_iter and converged. `init` is a name or k centres."""
+    named = isinstance(init, str)
+    centers = np.empty((k, rows.matrix.d)) if named else np.array(init, order="C")
+    labels = np.empty(rows.matrix.n, np.int32)
+    cdef double[:, ::1] center_cells = centers
+    cdef int32_t[::1] label_cells = labels
+    cdef core.KMeansOptions options = core.KMeansOptions(
+        k, SEEDINGS[init] if named else GIVEN_CENTERS, n_init, refine, max_iter, tol, seed
+    )
+    cdef core.KMeansFit fit = core.KMeansFit(&center_cells[0, 0], &label_cells[0], 0, 0, False, 0)
+    cdef Status status
+    with nogil:
+        status = core.kmeans(&rows.matrix, &options, &fit, &call.run)
+    return labels, centers, *outcome(&fit, k, status, call)
+
+
+def assign(Rows rows, const double[:, ::1] centers, Call call):
+    labels = np.empty(rows.matrix.n, np.int32)
+    cdef int32_t[::1] out = labels
+    cdef Status status
+    with nogil:
+        status = search.assign(&rows.matrix, &centers[0, 0], centers.shape[0], &out[0], &call.run)
+    call.check(status)
+    return labels
+
+
+def chunk_pass(Rows rows, const double[::1] model, int request, Call call):
+    """The statistics of some rows. All parts up to the requested ones are filled in."""
+    cdef Py_ssize_t k = model.shape[0] // rows.matrix.d
+    cdef double[::1] statistics = np.zeros(statistics_size(&rows.matrix, k))
+    cdef int32_t[::1] labels = np.empty(rows.matrix.n, np.int32)
+    cdef Status status
+    with nogil:
+        status = assignment_pass(
+            &rows.matrix, &model[0], k, whole(request), &statistics[0], &labels[0], &call.run
+        )
+    call.check(status)
+    return statistics.base
+
+
+cdef inline int whole(int request) noexcept nogil:
+    """A callback's statistics replace the loop's, so they must hold what it knew before too."""
+    return RECORDS | ERRORS | request & FAR_ROWS
+
+
+def merge(Rows frame, k, int request, double[::1] into, const double[::1] later, double offset):
+    merge_statistics(&frame.matrix, k, whole(request), &into[0], &later[0], offset)
+
+
+def lloyd_over(accumulate, Rows frame, init, max_iter, tol, bint renumber, Call call):
+    """Return centers, inertia, n_iter and converged, with `accumulate(model, request)` as the pass."""
+    centers = np.array(init, order="C")
+    k = len(centers)
+    cdef double[:, ::1] cells = centers
+    cdef CallbackSource callback = CallbackSource(
+        accumulate, frame, centers.size, statistics_size(&frame.matrix, k), call
+    )
+    cdef Source source = callback.source()
+    cdef core.KMeansOptions options = core.KMeansOptions(
+        k, KMEANS_PLUS_PLUS if renumber else GIVEN_CENTERS, 1, False, max_iter, tol, 0
+    )
+    cdef core.KMeansFit fit = core.KMeansFit(&cells[0, 0], NULL, 0, 0, False, 0)
+    cdef Status status
+    with nogil:
+        status = core.kmeans_from_source(source, &options, &fit, &call.run)
+    return centers, *outcome(&fit, k, status, call)

@@ -1,0 +1,8 @@
+from cyclust._core.runtime.matrix cimport Matrix
+from cyclust._core.runtime.memory cimport Scratch
+
+# A surveyed matrix. It keeps its arrays alive and never changes, so threads may share it.
+cdef class Rows:
+    cdef Matrix matrix
+    cdef Scratch keep
+    cdef object cells, weights, owner

@@ -1,0 +1,1 @@
+"""The algorithms: pointers only, no Python objects, no GIL."""

@@ -1,0 +1,1 @@
+"""The hot loops, each built once per instruction set and precision."""

@@ -1,0 +1,54 @@
+from libc.stdint cimport int32_t
+
+from cyclust._core.kernels.panels cimport Panels
+
+# How a squared distance is screened.
+cdef enum Screen:
+    EXPANDED        # by products: fastest, but it blurs rows far from the origin
+    DIRECT          # by differences
+    INCOMPLETE      # by differences, over each row's observed cells
+
+# Centres for screening: row-major (centre - origin), in float32.
+cdef struct Probe:
+    float* cells
+    float* half_norms       # |centre|^2 / 2; room for k rounded up to 4
+    float largest_norm      # the largest |centre|^2
+    Py_ssize_t k, d
+
+# What a search proves about each row. The arrays are padded to whole tiles.
+cdef struct Found:
+    int32_t* nearest        # the centre that seems nearest
+    float* upper            # the distance to it is at most this
+    float* lower            # the distance to any other is at least this
+    float* floor            # the distance to any at all is at least this; may be NULL
+
+# How far the centres moved, rounded up. The *movers* are those that moved most.
+cdef struct Sieve:
+    float* moved            # by centre; infinite for one that is new or gone
+    float* doubt            # the same, but zero for a mover, whose distance will be measured
+    float most, rest        # the largest of all, and the largest outside the movers
+
+cdef struct NearestKernels:
+    # Fill a probe's arrays from k row-major centres, or from those listed.
+    void (*aim)(
+        Probe* probe, const double* centers, const Py_ssize_t* listed, const double* origin
+    ) noexcept nogil
+    # Search `count` rows. List in `close` those whose nearest centre is not proved; count them.
+    Py_ssize_t (*search)(
+        Screen screen, const Probe* probe, Panels rows, Py_ssize_t count, Found found,
+        int32_t* close,
+    ) noexcept nogil
+    # Update the bounds of `count` rows. Rows that only a mover could take are listed in `near`, and
+    # their `lower` then bounds the other centres. Those that any centre could take are listed in
+    # `open`, and counted. Both lists have room for 16 more.
+    Py_ssize_t (*sift)(
+        const Sieve* sieve, const int32_t* labels, float* upper, float* lower, Py_ssize_t count,
+        int32_t* open, int32_t* near, Py_ssize_t* n_near,
+    ) noexcept nogil
+    # For seeding. Lower each row's `gaps` entry to its squared distance from the probe's first
+    # centre; then set potentials[c] to the weighted sum of what the gaps would be with centre c
+    # too. `weights` may be NULL. At most 32 centres.
+    void (*potentials)(
+        bint incomplete, const Probe* probe, Panels rows, Py_ssize_t count, const float* weights,
+        float* gaps, double* potentials,
+    ) noexcept nogil

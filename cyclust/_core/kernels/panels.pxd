@@ -1,0 +1,19 @@
+from libc.stdint cimport int32_t
+
+# Rows packed for the tile, in one precision: panels of `lanes` rows, and each row's squared length
+# over its observed cells. Both are padded with zeros to whole tiles.
+cdef struct Panels:
+    void* cells
+    void* norms
+
+cdef struct PanelKernels:
+    Py_ssize_t lanes, tile_rows, cell_bytes
+    # Fill panel number `panel` with (row - origin), from `count` <= lanes row-major rows.
+    void (*pack)(
+        const double* rows, Py_ssize_t count, Py_ssize_t d, const double* origin,
+        Panels target, Py_ssize_t panel,
+    ) noexcept nogil
+    # Copy the listed rows into dense tiles. Fastest when the list ascends.
+    void (*gather)(
+        Panels source, Py_ssize_t d, const int32_t* listed, Py_ssize_t count, Panels target
+    ) noexcept nogil

@@ -1,0 +1,91 @@
+"""Turn rows into the panels that the tile reads, and gather scattered rows into dense tiles."""
+
+from cpython.pycapsule cimport PyCapsule_New
+from libc.string cimport memset
+
+from cyclust._core.kernels.tile cimport SLICE
+from cyclust._core.kernels.vector cimport (
+    LANES, MOST_LANES, TILE_PANELS, choose, equal, load, load_difference, load_indices, mask,
+    or_zero, permute, real, splat, store, transpose, vec,
+)
+from cyclust._core.runtime.sizes cimport ceil_div, round_up
+
+
+cdef inline vec squared_lengths(const real* cells, Py_ssize_t d) noexcept nogil:
+    cdef vec x, part, sums = splat(0)
+    cdef Py_ssize_t start, j
+    for start from 0 <= start < d by SLICE:
+        part = splat(0)
+        for j in range(start, min(start + SLICE, d)):
+            x = or_zero(load(cells + j * LANES))
+            part = part + x * x
+        sums = sums + part
+    return sums
+
+
+cdef void pack(
+    const double* rows, Py_ssize_t count, Py_ssize_t d, const double* origin,
+    Panels target, Py_ssize_t panel,
+) noexcept nogil:
+    cdef real* cells = <real*>target.cells + panel * d * LANES
+    cdef vec[MOST_LANES] square
+    cdef Py_ssize_t i, j, start
+    if count < LANES:
+        memset(cells, 0, d * LANES * sizeof(real))
+        for i in range(count):
+            for j in range(d):
+                cells[j * LANES + i] = rows[i * d + j] - origin[j]
+    elif d < LANES:
+        for j in range(d):
+            for i in range(LANES):
+                cells[j * LANES + i] = rows[i * d + j] - origin[j]
+    else:
+        for start from 0 <= start < d by LANES:
+            j = min(start, d - LANES)   # the last square overlaps the one before
+            for i in range(LANES):
+                square[i] = load_difference(rows + i * d + j, origin + j)
+            transpose(square)
+            for i in range(LANES):
+                store(cells + (j + i) * LANES, square[i])
+    store(<real*>target.norms + panel * LANES, squared_lengths(cells, d))
+
+
+cdef inline void blend(
+    const real* source, const int32_t* places, mask wanted, bint fresh, Py_ssize_t d, real* target
+) noexcept nogil:
+    cdef Py_ssize_t j
+    cdef vec kept = splat(0)
+    for j in range(d):
+        if not fresh:
+            kept = load(target + j * LANES)
+        store(target + j * LANES, choose(wanted, permute(load(source + j * LANES), places), kept))
+
+
+cdef void gather(
+    Panels source, Py_ssize_t d, const int32_t* listed, Py_ssize_t count, Panels target
+) noexcept nogil:
+    """Fill each target panel by one permutation per column and source panel."""
+    cdef int32_t[MOST_LANES] places, homes
+    cdef Py_ssize_t panel, home, i, filled = ceil_div(count, LANES)
+    cdef real* cells = <real*>target.cells
+    cdef real* norms = <real*>target.norms
+    cdef mask wanted
+    for panel in range(filled):
+        for i in range(LANES):
+            places[i] = listed[min(panel * LANES + i, count - 1)]
+            homes[i] = <unsigned>places[i] // LANES
+        for i in range(LANES):
+            home = homes[i]
+            if i and home == homes[i - 1]:
+                continue
+            wanted = equal(load_indices(homes), splat(home))
+            blend(<real*>source.cells + home * d * LANES, places, wanted, i == 0, d, cells)
+            blend(<real*>source.norms + home * LANES, places, wanted, i == 0, 1, norms)
+        cells += d * LANES
+        norms += LANES
+    memset(cells, 0, (round_up(filled, TILE_PANELS) - filled) * d * LANES * sizeof(real))
+    memset(norms, 0, (round_up(filled, TILE_PANELS) - filled) * LANES * sizeof(real))
+
+
+cdef PanelKernels kernels = PanelKernels(LANES, LANES * TILE_PANELS, sizeof(real), pack, gather)
+table = PyCapsule_New(&kernels, NULL, NULL)

@@ -1,0 +1,76 @@
+# The primitives of vector.h. Only kernels cimport this.
+#
+# Cython is told that `real` and `vec` are double, so that they take ordinary operators. Keep both
+# operands of an operator `vec`, through `splat`.
+
+from libc.stdint cimport int32_t
+
+
+cdef extern from "vector.h" nogil:
+    ctypedef double real
+    ctypedef double vec
+    ctypedef int mask
+
+    enum:
+        LANES
+        TILE_PANELS
+    const double ROUNDOFF       # the relative error of one operation on `real`
+
+    vec splat(real x)
+    vec load(const real* source)
+    vec load_first(const real* source, int count)           # the other lanes are zero
+    vec load_difference(const double* a, const double* b)   # a - b, rounded to real
+    vec load_indices(const int32_t* source)
+    vec look_up(const real* table, const int32_t* places, int count)    # in the first lanes
+    void store(real* target, vec v)
+    void store_first(real* target, vec v, int count)
+    void store_indices(int32_t* target, vec v)
+    real lane(vec v, int i)
+    real total(vec v)
+
+    vec vmin(vec a, vec b)      # b where either is NaN
+    vec vmax(vec a, vec b)      # likewise
+    vec vabs(vec a)
+    vec vsqrt(vec a)
+
+    mask less(vec a, vec b)     # false where either is NaN
+    mask equal(vec a, vec b)
+    mask both(mask a, mask b)
+    mask either(mask a, mask b)
+    unsigned lanes_of(mask m)   # bit i is lane i
+    # Write base + i for each set bit i, and count them. It may write LANES numbers.
+    int list_lanes(int32_t* target, unsigned lanes, int32_t base)
+    vec choose(mask m, vec if_true, vec if_false)
+
+    vec permute(vec v, const int32_t* places)   # lane i is v[places[i] % LANES]
+    vec zip_low(vec a, vec b)                   # a0 b0 a1 b1 ...
+    vec zip_high(vec a, vec b)                  # the same from the upper halves
+
+cdef enum:
+    MOST_LANES = 16
+
+
+cdef inline unsigned first_lanes(Py_ssize_t count) noexcept nogil:
+    return (1u << max(0, min(count, <Py_ssize_t>LANES))) - 1
+
+
+cdef inline mask observed(vec a) noexcept nogil:
+    return equal(a, a)
+
+
+cdef inline vec or_zero(vec a) noexcept nogil:
+    """Zero in place of NaN."""
+    return choose(observed(a), a, splat(0))
+
+
+cdef inline void transpose(vec* square) noexcept nogil:
+    """Transpose LANES vectors in place, by log2(LANES) perfect shuffles."""
+    cdef vec[MOST_LANES] before
+    cdef int i, width = 1
+    while width < LANES:
+        for i in range(LANES):
+            before[i] = square[i]
+        for i in range(LANES // 2):
+            square[2 * i] = zip_low(before[i], before[i + LANES // 2])
+            square[2 * i + 1] = zip_high(before[i], before[i + LANES // 2])
+        width *= 2

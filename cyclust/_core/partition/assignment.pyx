@@ -1,0 +1,73 @@
+"""The pass of k-means and batch maps: label the rows, then sum them by label."""
+
+from libc.string cimport memcpy
+
+from cyclust._core.partition.search cimport find_nearest, new_search
+from cyclust._core.rows.packing cimport keep_packed, new_packed
+from cyclust._core.rows.reading cimport copy_row
+from cyclust._core.rows.tally cimport merge_errors, new_tally, tally_errors, tally_sums
+from cyclust._core.runtime.cpu cimport F32
+from cyclust._core.runtime.memory cimport new_scratch, release
+from cyclust._core.runtime.status cimport NO_MEMORY, OK
+
+
+cdef Status open_assignment(
+    Assignment* state, const Matrix* X, Py_ssize_t capacity, bint remember, int32_t* labels,
+    Scratch* keep,
+) noexcept nogil:
+    state.packed = new_packed(X, F32, NULL, X.n)
+    cdef Status status = keep_packed(&state.packed, keep) if remember else OK
+    state.search = new_search(&state.packed, capacity, remember, labels, keep)
+    state.tally = new_tally(X, capacity, remember, keep)
+    return NO_MEMORY if keep.failed else status
+
+
+cdef Status accumulate(
+    void* data, const double* centers, Py_ssize_t k, int request, double* flat
+) noexcept nogil:
+    cdef Assignment* state = <Assignment*>data
+    cdef const Matrix* X = state.packed.X
+    cdef const int32_t* labels = state.search.labels
+    cdef Statistics statistics = statistics_in(flat, X, k)
+    cdef Py_ssize_t c
+    cdef Status status = find_nearest(&state.search, centers, k)
+    if status == OK and request & RECORDS:
+        status = tally_sums(&state.tally, labels, k, request & FRESH, statistics.records)
+        statistics.drifted[0] = state.tally.drifted
+    if status == OK and request & ERRORS:
+        status = tally_errors(&state.tally, labels, centers, k, statistics.errors, NULL)
+    if status == OK and request & FAR_ROWS:
+        for c in range(k):
+            copy_row(X, <Py_ssize_t>statistics.errors[c].farthest_row, statistics.far_rows + c * X.d)
+    return status
+
+
+cdef Source assignment_source(Assignment* state) noexcept nogil:
+    return Source(accumulate, state, state.packed.X)
+
+
+cdef Status assignment_pass(
+    const Matrix* X, const double* centers, Py_ssize_t k, int request, double* statistics,
+    int32_t* labels, Run* run,
+) noexcept nogil:
+    cdef Scratch scratch = new_scratch(run)
+    cdef Assignment state
+    cdef Status status = open_assignment(&state, X, k, False, labels, &scratch)
+    if status == OK:
+        status = accumulate(&state, centers, k, request, statistics)
+    return release(&scratch, status)
+
+
+cdef void merge_statistics(
+    const Matrix* frame, Py_ssize_t k, int request, double* into, const double* later, double offset
+) noexcept nogil:
+    cdef Statistics a = statistics_in(into, frame, k), b = statistics_in(later, frame, k)
+    cdef Py_ssize_t d = frame.d, i
+    if request & RECORDS:
+        for i in range(k * record_size(frame)):
+            a.records[i] += b.records[i]
+    if request & ERRORS:
+        for i in range(k):
+            if request & FAR_ROWS and b.errors[i].farthest > a.errors[i].farthest:
+                memcpy(a.far_rows + i * d, b.far_rows + i * d, d * sizeof(double))
+            merge_errors(a.errors + i, b.errors + i, offset)

@@ -1,0 +1,54 @@
+from libc.stdint cimport int32_t
+
+from cyclust._core.kernels.nearest cimport Found, Probe
+from cyclust._core.kernels.panels cimport Panels
+from cyclust._core.partition.drift cimport Drift
+from cyclust._core.rows.packing cimport Packed, Stage
+from cyclust._core.runtime.matrix cimport Matrix
+from cyclust._core.runtime.memory cimport Scratch
+from cyclust._core.runtime.status cimport Status
+from cyclust._core.runtime.threads cimport Run
+
+# The kernel counts centres in float32.
+cdef enum:
+    MOST_CENTERS = 1 << 24
+
+# One thread's space for a chunk of rows.
+cdef struct Desk:
+    Found found
+    Panels gathered
+    int32_t* near           # rows that only a mover could take
+    int32_t* open           # rows that any centre could take
+    int32_t* close          # close calls
+    double* row             # a row, then its squared distances to all centres
+
+# Finds every row's nearest centre, again and again as the centres move.
+cdef struct Search:
+    const Packed* packed    # in float32
+    Run* run
+    int32_t* labels
+    float* upper            # bounds on the distance to a row's centre, and to any other; or NULL
+    float* lower
+    bint bounded            # the bounds are those of the last search; clear it to renew them all
+    Drift drift
+    Probe all, movers
+    const double* centers
+    Py_ssize_t chunk, piece
+    Stage* stages
+    Desk* desks
+
+cdef Probe new_probe(Py_ssize_t capacity, Py_ssize_t d, Scratch* keep) noexcept nogil
+
+# For up to `capacity` centres. With `remember`, which needs the rows kept packed, bounds are
+# carried from one search to the next, and nothing else may write to `labels`.
+cdef Search new_search(
+    const Packed* packed, Py_ssize_t capacity, bint remember, int32_t* labels, Scratch* keep
+) noexcept nogil
+
+# Label the rows, from k centres in working units. The number may change between calls.
+cdef Status find_nearest(Search* search, const double* centers, Py_ssize_t k) noexcept nogil
+
+# Label the rows once, with no packed copy, from centres in the caller's units.
+cdef Status assign(
+    const Matrix* X, const double* centers, Py_ssize_t k, int32_t* labels, Run* run
+) noexcept nogil

@@ -1,0 +1,165 @@
+"""Distances between rows in every metric, with or without missing cells.
+
+A pair has no distance (NaN) if it shares no column, or under a correlation fewer than 3, or if one
+of its rows is flat over the shared columns.
+"""
+
+from libc.math cimport NAN, fabs, isnan, sqrt
+
+from cyclust._core.kernels.strips cimport DIRECT_COLUMNS
+from cyclust._core.rows.given cimport given_distance
+from cyclust._core.rows.packing cimport (
+    keep_packed, new_packed, panels_at, panels_from, row_at, take_stages,
+)
+from cyclust._core.rows.ranks cimport shared_rank_distance
+from cyclust._core.rows.reading cimport copy_row, exact
+from cyclust._core.runtime.cpu cimport F64, load_kernels
+from cyclust._core.runtime.matrix cimport (
+    ABSOLUTE_CORRELATION, CHEBYSHEV, COSINE, EUCLIDEAN, MANHATTAN, SPEARMAN, Metric, is_given,
+    is_spherical,
+)
+from cyclust._core.runtime.memory cimport take, take_zeros
+from cyclust._core.runtime.status cimport NO_MEMORY, OK
+
+cdef enum:
+    SMALL_COPY = 1 << 22        # cells; up to here float32 rows are kept in float64 too
+    LARGEST_COPY = 1 << 26
+
+cdef struct Sides:
+    Block others, tile
+    double* spare
+
+strip_kernels = <const StripKernels*>load_kernels("strips", F64)
+
+
+cdef inline bint one_by_one(const Matrix* X) noexcept nogil:
+    """Whether the distances are looked up or worked out singly, with no use for panels."""
+    return is_given(X.metric) or (X.metric == SPEARMAN and X.incomplete)
+
+
+cdef inline bint expands(const Matrix* X) noexcept nogil:
+    return not (X.incomplete or X.d <= DIRECT_COLUMNS or X.metric in (MANHATTAN, CHEBYSHEV))
+
+
+cdef Status open_pairs(
+    Packed* packed, const Matrix* X, const Py_ssize_t* order, Py_ssize_t n, Scratch* keep
+) noexcept nogil:
+    packed[0] = new_packed(X, F64, order, n)
+    if one_by_one(X):
+        return OK
+    if not expands(X):
+        packed.origin = <double*>take_zeros(keep, X.d, sizeof(double))
+    if keep.failed:
+        return NO_MEMORY
+    return keep_packed(packed, keep) if n * X.d <= (SMALL_COPY if X.single else LARGEST_COPY) else OK
+
+
+cdef Stage* take_block_stages(const Packed* packed, Py_ssize_t count, Scratch* keep) noexcept nogil:
+    if one_by_one(packed.X):
+        return <Stage*>take(keep, keep.run.n_threads, sizeof(Stage))
+    return take_stages(packed, count, keep)
+
+
+cdef Block block_at(
+    const Packed* packed, Py_ssize_t first, Py_ssize_t count, Stage* stage
+) noexcept nogil:
+    if one_by_one(packed.X):
+        return Block(packed, first, count, Panels(NULL, NULL))
+    return Block(packed, first, count, panels_at(packed, first, count, stage))
+
+
+cdef Block tile_of(Block block, Py_ssize_t offset) noexcept nogil:
+    block.first += offset
+    block.count = min(block.count - offset, block.packed.kernels.tile_rows)
+    if block.panels.cells:
+        block.panels = panels_from(block.packed, block.panels, offset)
+    return block
+
+
+cdef double settle(void* context, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
+    cdef Sides* sides = <Sides*>context
+    cdef const Packed* others = sides.others.packed
+    cdef const Packed* tile = sides.tile.packed
+    if j >= sides.tile.count:
+        return 0
+    return pair_distance(
+        others.X, row_at(others, sides.others.first + i),
+        tile.X, row_at(tile, sides.tile.first + j), sides.spare,
+    )
+
+
+cdef void measure_strip(Block others, Block tile, double* out, double* spare) noexcept nogil:
+    cdef const Matrix* X = tile.packed.X
+    cdef Sides sides = Sides(others, tile, spare)
+    cdef Py_ssize_t i, j, width = tile.packed.kernels.tile_rows
+    if not one_by_one(X):
+        strip_kernels.measure(
+            X, expands(X), others.panels, others.count, tile.panels, out, settle, &sides
+        )
+        return
+    for i in range(others.count):
+        for j in range(width):
+            out[i * width + j] = settle(&sides, i, j)
+
+
+cdef double pair_distance(
+    const Matrix* A, Py_ssize_t a, const Matrix* B, Py_ssize_t b, double* spare
+) noexcept nogil:
+    if is_given(A.metric):
+        return given_distance(A, a, b)
+    if a == b and A.cells == B.cells:
+        return 0
+    if A.metric == SPEARMAN and A.incomplete:
+        return shared_rank_distance(
+            <const float*>A.cells + a * A.d, <const float*>B.cells + b * A.d, A.d, <int*>spare
+        )
+    if is_spherical(A.metric):
+        return angle(A[0], a, B[0], b, spare, spare + A.d)
+    return difference(A, exact.read(A, a, 1, spare), exact.read(B, b, 1, spare + A.d))
+
+
+cdef double difference(const Matrix* X, const double* x, const double* y) noexcept nogil:
+    cdef Py_ssize_t j, shared = X.d
+    cdef double sum = 0
+    if X.incomplete:
+        for j in range(X.d):
+            shared -= isnan(x[j] - y[j]) != 0
+    if shared == 0:
+        return NAN
+    if X.metric == CHEBYSHEV:
+        for j in range(X.d):
+            if fabs(x[j] - y[j]) > sum:
+                sum = fabs(x[j] - y[j])
+        return sum
+    if X.metric == MANHATTAN:
+        for j in range(X.d):
+            if not isnan(x[j] - y[j]):
+                sum += fabs(x[j] - y[j])
+    else:
+        exact.squared_distances(x, y, 1, X.d, &sum)
+    sum /= <double>shared / X.d
+    return sqrt(sum) if X.metric == EUCLIDEAN else sum
+
+
+cdef double angle(
+    Matrix A, Py_ssize_t a, Matrix B, Py_ssize_t b, double* x, double* y
+) noexcept nogil:
+    """Half the squared distance between the rows, once normalised over their shared columns."""
+    cdef Metric metric = A.metric
+    cdef Py_ssize_t j, shared = A.d
+    cdef double square
+    cdef bint center = metric != COSINE
+    A.metric = B.metric = EUCLIDEAN
+    copy_row(&A, a, x)
+    copy_row(&B, b, y)
+    if A.incomplete:
+        shared = 0
+        for j in range(A.d):
+            x[shared], y[shared] = x[j], y[j]
+            shared += not (isnan(x[j]) or isnan(y[j]))
+        if shared < (3 if center else 1):
+            return NAN
+    if not (exact.normalize(x, shared, center) and exact.normalize(y, shared, center)):
+        return NAN
+    exact.squared_distances(x, y, 1, shared, &square)
+    return max(0.0, min(square / 2, 2 - square / 2)) if metric == ABSOLUTE_CORRELATION else square / 2

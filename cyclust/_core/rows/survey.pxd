@@ -1,0 +1,11 @@
+from cyclust._core.runtime.matrix cimport Matrix
+from cyclust._core.runtime.memory cimport Scratch
+from cyclust._core.runtime.status cimport Status
+
+# Check the cells and weights, and fill in `incomplete`, `scale` and `origin`. Under Spearman the
+# cells are replaced by a copy that holds their ranks. What X then points to lives in `keep`.
+cdef Status survey(Matrix* X, Scratch* keep) noexcept nogil
+
+# Lower the scale of a surveyed matrix, if need be, so that `k` centres in the caller's units stay
+# in range too. BAD_ARGUMENT if one of them is not finite.
+cdef Status cover(Matrix* X, const double* centers, Py_ssize_t k, Scratch* keep) noexcept nogil

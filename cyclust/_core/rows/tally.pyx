@@ -1,0 +1,236 @@
+"""Sum labelled rows by cluster, to the same bits on any number of threads.
+
+The rows are cut into slabs whose number follows from the data alone. Each slab is summed in row
+order and the slabs are added in order. When the byte budget leaves fewer slabs than threads, the
+threads also share out the clusters, which changes the order of no sum. Cost: O(n d).
+"""
+
+from libc.math cimport INFINITY
+from libc.string cimport memcmp, memcpy, memset
+
+from cyclust._core.kernels.exact cimport SUMS, column_weight, record_size
+from cyclust._core.rows.reading cimport exact, rows_per_read
+from cyclust._core.runtime.memory cimport take, take_doubles
+from cyclust._core.runtime.sizes cimport ceil_div, clamp, round_up
+from cyclust._core.runtime.status cimport OK
+from cyclust._core.runtime.threads cimport parallel_for, stopped
+
+cdef enum:
+    BUDGET = 1 << 22        # doubles for all slabs' records, unless one slab needs more
+    MOST_SLABS = 256
+    RUN = 16                # labels compared at once
+    READS_PER_POLL = 256
+    MERGE_STEP = 2048
+
+cdef struct Job:
+    Tally* tally
+    const int32_t* labels
+    Py_ssize_t k, groups
+    const double* centers
+    double* out
+
+
+cdef Tally new_tally(
+    const Matrix* X, Py_ssize_t capacity, bint remember, Scratch* keep
+) noexcept nogil:
+    cdef Tally tally
+    tally.X, tally.run, tally.capacity = X, keep.run, capacity
+    tally.slab_size = round_up(capacity * record_size(X), 8)
+    # Adding up the slabs must cost little beside filling them.
+    cdef Py_ssize_t slabs = min(X.n // (16 * capacity), X.n * X.d // 32768)
+    slabs = clamp(min(slabs, BUDGET // tally.slab_size), 1, MOST_SLABS)
+    tally.slab_rows = round_up(ceil_div(X.n, slabs), RUN)
+    tally.slabs = ceil_div(X.n, tally.slab_rows)
+    tally.records = take_doubles(keep, tally.slabs * tally.slab_size)
+    tally.errors = <Errors*>take(keep, tally.slabs * round_up(capacity, 4), sizeof(Errors))
+    tally.buffers = take_doubles(keep, keep.run.n_threads * buffer_size(X))
+    # Observed weights must be exactly zero when no row is left, which drift would spoil.
+    remember = remember and not (X.weights and X.incomplete)
+    tally.counted = <int32_t*>take(keep, X.n, sizeof(int32_t)) if remember else NULL
+    tally.filled = tally.drifted = False
+    return tally
+
+
+cdef inline Py_ssize_t buffer_size(const Matrix* X) noexcept nogil:
+    return round_up(rows_per_read(X) * X.d, 8)
+
+
+cdef inline Py_ssize_t groups_for(const Tally* tally, Py_ssize_t k) noexcept nogil:
+    return 1 if tally.slabs >= tally.run.n_threads else min(k, tally.run.n_threads // tally.slabs)
+
+
+cdef inline bint in_group(const Job* job, int32_t label, Py_ssize_t group) noexcept nogil:
+    return job.groups == 1 or label % job.groups == group
+
+
+cdef void fill_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
+    """Add one slab's rows of one group of clusters to their errors if there are centres, and
+    otherwise to their records."""
+    cdef Job* job = <Job*>data
+    cdef Tally* tally = job.tally
+    cdef const Matrix* X = tally.X
+    cdef Py_ssize_t slab = index // job.groups, group = index % job.groups, size = record_size(X)
+    cdef Py_ssize_t i = slab * tally.slab_rows, stop = min(i + tally.slab_rows, X.n), count, c
+    cdef Py_ssize_t step = rows_per_read(X) if job.groups == 1 else 1, reads = 0
+    cdef double* records = tally.records + slab * tally.slab_size
+    cdef Errors* errors = tally.errors + slab * round_up(tally.capacity, 4)
+    cdef const double* rows
+    for c in range(tally.capacity):
+        if in_group(job, c, group) and job.centers:
+            clear_errors(errors + c, 1)
+        elif in_group(job, c, group):
+            memset(records + c * size, 0, size * sizeof(double))
+    while i < stop:
+        count = min(step, stop - i)
+        if in_group(job, job.labels[i], group):
+            rows = exact.read(X, i, count, tally.buffers + thread * buffer_size(X))
+            if job.centers:
+                exact.add_errors(X, i, count, rows, job.labels, job.centers, errors, job.out)
+            else:
+                exact.add_rows(X, i, count, rows, job.labels, 1, records)
+            reads += 1
+            if reads % READS_PER_POLL == 0 and stopped(tally.run):
+                return
+        i += count
+
+
+cdef void move_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
+    """Move the rows that changed cluster, within one slab and one group of clusters."""
+    cdef Job* job = <Job*>data
+    cdef Tally* tally = job.tally
+    cdef const Matrix* X = tally.X
+    cdef Py_ssize_t slab = index // job.groups, group = index % job.groups, start, i
+    cdef Py_ssize_t stop = min((slab + 1) * tally.slab_rows, X.n)
+    cdef double* records = tally.records + slab * tally.slab_size
+    cdef int32_t* old = tally.counted
+    cdef const int32_t* new = job.labels
+    cdef const double* row
+    cdef int32_t[256] moved
+    cdef Py_ssize_t count, m
+    for start in range(slab * tally.slab_rows, stop, 256):
+        count = list_changes(old + start, new + start, min(stop - start, 256), moved)
+        for m in range(count):
+            i = start + moved[m]
+            if in_group(job, old[i], group) or in_group(job, new[i], group):
+                row = exact.read(X, i, 1, tally.buffers + thread * buffer_size(X))
+                if in_group(job, old[i], group):
+                    exact.add_rows(X, i, 1, row, old, -1, records)
+                if in_group(job, new[i], group):
+                    exact.add_rows(X, i, 1, row, new, 1, records)
+            if job.groups == 1:
+                old[i] = new[i]
+        if count and not tally.drifted:
+            tally.drifted = True
+
+
+cdef inline Py_ssize_t list_changes(
+    const int32_t* old, const int32_t* new, Py_ssize_t n, int32_t* moved
+) noexcept nogil:
+    cdef Py_ssize_t start, i, count = 0
+    cdef int32_t differs
+    if memcmp(old, new, n * sizeof(int32_t)) == 0:
+        return 0
+    for start from 0 <= start < n by RUN:
+        differs = start + RUN > n
+        if not differs:
+            for i in range(RUN):
+                differs |= old[start + i] ^ new[start + i]
+        if differs:
+            for i in range(start, min(start + RUN, n)):
+                moved[count] = i
+                count += old[i] != new[i]
+    return count
+
+
+cdef void merge_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
+    cdef Job* job = <Job*>data
+    cdef Py_ssize_t first = index * MERGE_STEP, slab, j
+    cdef Py_ssize_t count = min(job.k * record_size(job.tally.X) - first, <Py_ssize_t>MERGE_STEP)
+    cdef double* out = job.out + first
+    cdef const double* part = job.tally.records + first
+    memcpy(out, part, count * sizeof(double))
+    for slab in range(1, job.tally.slabs):
+        part += job.tally.slab_size
+        for j in range(count):
+            out[j] += part[j]
+
+
+cdef Status tally_sums(
+    Tally* tally, const int32_t* labels, Py_ssize_t k, bint fresh, double* records
+) noexcept nogil:
+    cdef const Matrix* X = tally.X
+    cdef Job job = Job(tally, labels, k, groups_for(tally, k), NULL, records)
+    cdef Py_ssize_t tasks = tally.slabs * job.groups, size = k * record_size(X)
+    cdef Status status = OK
+    cdef bint refill = not (tally.filled and tally.counted) or (fresh and tally.drifted)
+    if not refill:
+        status = parallel_for(tally.run, move_task, &job, tasks, X.n * (1 + X.d / 32.0))
+        refill = fresh and tally.drifted
+    if refill and status == OK:
+        status = parallel_for(tally.run, fill_task, &job, tasks, X.n * (8 + X.d / 2.0))
+        tally.filled, tally.drifted = True, False
+    if status != OK:
+        return status
+    if tally.counted and (refill or job.groups > 1):
+        memcpy(tally.counted, labels, X.n * sizeof(int32_t))
+    return parallel_for(
+        tally.run, merge_task, &job, ceil_div(size, MERGE_STEP), 0.5 * size * tally.slabs
+    )
+
+
+cdef Status tally_errors(
+    Tally* tally, const int32_t* labels, const double* centers, Py_ssize_t k, Errors* errors,
+    double* each,
+) noexcept nogil:
+    cdef Job job = Job(tally, labels, k, groups_for(tally, k), centers, each)
+    cdef Py_ssize_t slab, c
+    cdef Status status = parallel_for(
+        tally.run, fill_task, &job, tally.slabs * job.groups, tally.X.n * (12 + tally.X.d / 2.0)
+    )
+    clear_errors(errors, k)
+    if status == OK:
+        for slab in range(tally.slabs):
+            for c in range(k):
+                merge_errors(errors + c, tally.errors + slab * round_up(tally.capacity, 4) + c, 0)
+    return status
+
+
+cdef void clear_errors(Errors* errors, Py_ssize_t k) noexcept nogil:
+    cdef Py_ssize_t c
+    for c in range(k):
+        errors[c] = Errors(0, 0, 0, INFINITY, 0, 0)
+
+
+cdef void merge_errors(Errors* into, const Errors* later, double offset) noexcept nogil:
+    into.weight += later.weight
+    into.squares += later.squares
+    into.distances += later.distances
+    into.first_row = min(into.first_row, later.first_row + offset)
+    if later.farthest > into.farthest:
+        into.farthest, into.farthest_row = later.farthest, later.farthest_row + offset
+
+
+cdef void record_mean(const Matrix* X, const double* record, double* center) noexcept nogil:
+    cdef Py_ssize_t j
+    cdef double weight = column_weight(X, record, 0)
+    cdef const double* sums = record + <int>SUMS
+    if X.incomplete:
+        for j in range(X.d):
+            if sums[X.d + j] > 0:
+                center[j] = X.origin[j] + sums[j] / sums[X.d + j]
+    elif weight > 0:
+        for j in range(X.d):
+            center[j] = X.origin[j] + sums[j] / weight
+
+
+cdef Status cluster_means(
+    Tally* tally, const int32_t* labels, Py_ssize_t k, double* records, double* means
+) noexcept nogil:
+    cdef const Matrix* X = tally.X
+    cdef Status status = tally_sums(tally, labels, k, True, records)
+    cdef Py_ssize_t c
+    if status == OK:
+        for c in range(k):
+            memcpy(means + c * X.d, X.origin, X.d * sizeof(double))
+            record_mean(X, records + c * record_size(X), means + c * X.d)
+    return status

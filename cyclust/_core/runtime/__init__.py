@@ -1,0 +1,1 @@
+"""Threads, memory, random numbers, status codes and the choice of CPU."""

@@ -1,0 +1,127 @@
+"""Indices from cluster means: Calinski and Harabasz (1974), Davies and Bouldin (1979).
+
+Sums of squares run over the observed cells. Distances from a row to its mean, and between means,
+use the columns that both have and are rescaled to all columns. Cost: O(n d + k^2 d).
+"""
+
+from libc.math cimport INFINITY, NAN, isnan
+
+from cyclust._core.kernels.exact cimport COUNT, column_weight, record_size
+from cyclust._core.rows.packing cimport Packed
+from cyclust._core.rows.pairs cimport open_pairs
+from cyclust._core.rows.survey cimport survey
+from cyclust._core.rows.sweeps cimport Strip, sweep_across
+from cyclust._core.rows.tally cimport Tally, cluster_means, new_tally, tally_errors
+from cyclust._core.runtime.matrix cimport EUCLIDEAN, dense_matrix
+from cyclust._core.runtime.memory cimport take, take_doubles
+from cyclust._core.runtime.status cimport BAD_ARGUMENT, NO_MEMORY, OK
+
+cdef struct Rivalry:
+    double* spreads         # by cluster, in the units of the distances between means
+    double* worst           # by cluster; negative until it has a rival
+
+
+cdef Status check_labels(const int32_t* labels, Py_ssize_t n, Py_ssize_t k) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef int outside = not 1 <= k <= n
+    for i in range(n):
+        outside |= <unsigned>labels[i] >= <unsigned>k
+    return BAD_ARGUMENT if outside else OK
+
+
+cdef Status measure_scatter(
+    Scatter* scatter, const Matrix* X, const int32_t* labels, Py_ssize_t k, Scratch* keep
+) noexcept nogil:
+    if check_labels(labels, X.n, k) != OK:
+        return BAD_ARGUMENT
+    cdef Tally tally = new_tally(X, k, False, keep)
+    cdef Py_ssize_t size = record_size(X), c, j
+    scatter[0] = Scatter(
+        X, k, take_doubles(keep, k * size), take_doubles(keep, k * X.d),
+        <Errors*>take(keep, k, sizeof(Errors)),
+    )
+    if keep.failed:
+        return NO_MEMORY
+    cdef Status status = cluster_means(&tally, labels, k, scatter.records, scatter.means)
+    if status != OK:
+        return status
+    for c in range(k):
+        if scatter.records[c * size + <int>COUNT] == 0:
+            return BAD_ARGUMENT
+        for j in range(X.d if X.incomplete else 0):
+            if column_weight(X, scatter.records + c * size, j) == 0:
+                scatter.means[c * X.d + j] = NAN
+    return tally_errors(&tally, labels, scatter.means, k, scatter.errors, NULL)
+
+
+cdef double within_squares(const Scatter* scatter) noexcept nogil:
+    cdef double squares = 0
+    cdef Py_ssize_t c
+    for c in range(scatter.k):
+        squares += scatter.errors[c].squares
+    return squares
+
+
+cdef double between_squares(const Scatter* scatter) noexcept nogil:
+    """Pooling the clusters one by one, as Welford does for a variance."""
+    cdef const Matrix* X = scatter.frame
+    cdef Py_ssize_t c, j
+    cdef double squares = 0, pooled, mean, weight, gap
+    for j in range(X.d):
+        pooled = mean = 0
+        for c in range(scatter.k):
+            weight = column_weight(X, scatter.records + c * record_size(X), j)
+            if weight > 0:
+                gap = scatter.means[c * X.d + j] - mean
+                squares += pooled / (pooled + weight) * weight * gap * gap
+                pooled += weight
+                mean += weight / pooled * gap
+    return squares
+
+
+cdef double calinski_harabasz(const Scatter* scatter) noexcept nogil:
+    cdef double n = 0, within = within_squares(scatter), between = between_squares(scatter)
+    cdef Py_ssize_t c, k = scatter.k
+    for c in range(k):
+        n += scatter.errors[c].weight
+    if k < 2 or n <= k:
+        return NAN
+    if within == 0:
+        return INFINITY if between > 0 else NAN
+    return between / (k - 1) / (within / (n - k))
+
+
+cdef void find_rivals(void* data, const Strip* strip, int thread) noexcept nogil:
+    cdef Rivalry* rivalry = <Rivalry*>data
+    cdef Py_ssize_t i, j, a, b
+    cdef double distance, ratio
+    for i in range(strip.others_count):
+        for j in range(strip.tile_count):
+            a, b = strip.tile_first + j, strip.others_first + i
+            distance = strip.distances[i * strip.width + j]
+            if a != b and not isnan(distance):
+                ratio = (rivalry.spreads[a] + rivalry.spreads[b]) / distance if distance else INFINITY
+                rivalry.worst[a] = max(rivalry.worst[a], ratio)
+
+
+cdef Status davies_bouldin(const Scatter* scatter, double* index, Scratch* keep) noexcept nogil:
+    cdef Py_ssize_t c, k = scatter.k, rated = 0
+    cdef Matrix means = dense_matrix(scatter.means, False, k, scatter.frame.d, EUCLIDEAN)
+    cdef Rivalry rivalry = Rivalry(take_doubles(keep, k), take_doubles(keep, k))
+    cdef Packed packed
+    cdef double sum = 0
+    cdef Status status = NO_MEMORY if keep.failed else survey(&means, keep)
+    if status == OK:
+        status = open_pairs(&packed, &means, NULL, k, keep)
+    if status != OK:
+        return status
+    for c in range(k):
+        rivalry.spreads[c] = scatter.errors[c].distances / scatter.errors[c].weight * means.scale
+        rivalry.worst[c] = -1
+    status = sweep_across(&packed, &packed, find_rivals, &rivalry, keep.run)
+    for c in range(k):
+        if rivalry.worst[c] >= 0:
+            sum += rivalry.worst[c]
+            rated += 1
+    index[0] = sum / rated if rated else NAN
+    return status

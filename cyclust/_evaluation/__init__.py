@@ -1,0 +1,1 @@
+"""Selection, stability and comparison, on top of the methods and metrics."""

@@ -1,0 +1,1 @@
+"""The one door: whatever users pass comes in here, and leaves checked."""

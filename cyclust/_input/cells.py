@@ -1,0 +1,111 @@
+"""Arrays, frames and their kin as a float array with names. Nothing is copied without need."""
+
+import sys
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Names = NDArray[Any] | None
+
+
+class Cells(NamedTuple):
+    """Native, aligned float32 or float64, with NaN for what is missing."""
+
+    values: Floats
+    row_names: Names = None
+    column_names: Names = None
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """Test for a class of an optional package, without importing it."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def as_cells(X: Any, argument: str = "X") -> Cells:
+    if type(X) is np.ndarray:
+        return Cells(_floats(X, argument))
+    if is_instance(X, "pandas", "DataFrame"):
+        return Cells(_from_pandas(X, argument), X.index.to_numpy(), X.columns.to_numpy())
+    if is_instance(X, "pandas", "Series"):
+        return Cells(_from_pandas(X.to_frame(), argument)[:, 0], X.index.to_numpy())
+    if is_instance(X, "anndata", "AnnData"):
+        return Cells(as_cells(X.X, argument).values, X.obs_names.to_numpy(), X.var_names.to_numpy())
+    if is_instance(X, "polars", "DataFrame"):
+        names = np.array(X.columns, object)
+        return Cells(_floats(X.to_numpy(), argument, None, names), None, names)
+    if hasattr(X, "nnz"):
+        raise TypeError(f"{argument} is sparse, which is not supported; pass {argument}.toarray()")
+    if isinstance(X, np.ma.MaskedArray):
+        return Cells(np.where(np.ma.getmaskarray(X), np.nan, _floats(X.filled(0), argument)))
+    try:
+        array = np.asarray(X)
+    except ValueError as error:
+        raise ValueError(f"the rows of {argument} must all have the same length") from error
+    if array.dtype.kind in "US" and not isinstance(X, np.ndarray):
+        array = np.array(X, object)
+    return Cells(_floats(array, argument))
+
+
+def name_some(indices: Any, names: Names, noun: str = "row") -> str:
+    """'rows 3, 8, 9 and 4 more', by name where there are names."""
+    shown = [str(i) if names is None else repr(str(names[i])) for i in indices[:5]]
+    more = f" and {len(indices) - 5:,} more" if len(indices) > 5 else ""
+    return f"{noun}{'s' if len(indices) != 1 else ''} {', '.join(shown)}{more}"
+
+
+def _float_type(dtypes: Any) -> type:
+    return np.float32 if all(t.kind == "f" and t.itemsize <= 4 for t in dtypes) else np.float64
+
+
+def _from_pandas(frame: Any, argument: str) -> Floats:
+    dtypes = set(frame.dtypes)
+    if not all(dtype.kind in "biuf" for dtype in dtypes):
+        cells = frame.to_numpy(object)
+        return _floats(cells, argument, frame.index.to_numpy(), frame.columns.to_numpy())
+    if all(isinstance(dtype, np.dtype) for dtype in dtypes):
+        return _floats(frame.to_numpy(_float_type(dtypes)), argument)
+    return frame.to_numpy(_float_type(dtypes), na_value=np.nan)
+
+
+def _floats(
+    array: NDArray[Any], argument: str, rows: Names = None, columns: Names = None
+) -> Floats:
+    dtype = array.dtype
+    if dtype.char in "fd" and dtype.isnative and array.flags.aligned:
+        return array
+    if dtype.kind in "biuf":
+        with np.errstate(over="ignore"):
+            return array.astype(_float_type([dtype]))
+    if dtype.kind == "c":
+        raise ValueError(f"{argument} is complex. Complex data not supported: pass real numbers")
+    if dtype.kind != "O":
+        kind = "text" if dtype.kind in "UST" else str(dtype)
+        raise TypeError(f"{argument} holds {kind}; it must hold numbers")
+    absent = (None, np.ma.masked, getattr(sys.modules.get("pandas"), "NA", None))
+    values = np.empty(array.shape)
+    for place, cell in np.ndenumerate(array):
+        if isinstance(cell, Real | np.bool_) or type(cell).__name__ == "Decimal":
+            values[place] = float(cell)
+        elif any(cell is marker for marker in absent):
+            values[place] = np.nan
+        else:
+            raise TypeError(_not_a_number(argument, cell, place, rows, columns))
+    return values
+
+
+def _not_a_number(
+    argument: str, cell: object, place: tuple[int, ...], rows: Names, columns: Names
+) -> str:
+    kind = "text" if isinstance(cell, str | bytes) else type(cell).__name__
+    if not place:
+        return f"{argument} must be a table of numbers, not {kind} ({cell!r:.60})"
+    where = name_some(place[:1], rows)
+    if len(place) > 1:
+        where += f", {name_some(place[1:2], columns, 'column')}"
+    return (
+        f"{argument} has {kind} ({cell!r:.60}) in {where}; keep only the numeric columns, "
+        "with names in the index and NaN for missing values"
+    )

@@ -1,0 +1,69 @@
+"""Labels of any hashable kind as numbers from 0."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cyclust._input.cells import Names, is_instance, name_some
+from cyclust._input.table import in_row_order
+
+
+class Labels(NamedTuple):
+    """``names[codes[i]]`` is the label of row i. Every name is in use."""
+
+    codes: NDArray[np.int32]
+    names: NDArray[Any]
+
+    @property
+    def k(self) -> int:
+        return len(self.names)
+
+
+def as_labels(
+    labels: Any, n: int | None = None, row_names: Names = None, argument: str = "labels"
+) -> Labels:
+    """Take a sequence, a Series or a Clustering, with one label for each of n rows."""
+    names = None
+    if is_instance(labels, "pandas", "Series"):
+        labels, names = labels.to_numpy(), labels.index.to_numpy()
+    elif hasattr(labels, "labels"):
+        labels, names = labels.labels, getattr(labels, "row_names", None)
+    if isinstance(labels, list | tuple) and len(
+        {type(label) for label in labels} - {int, np.int64}
+    ):
+        values = np.fromiter(labels, object, len(labels))
+    else:
+        values = np.ma.filled(labels.astype(object), np.nan) if np.ma.is_masked(labels) else labels
+        values = np.asarray(values)
+    if values.ndim != 1 or not len(values) or len(values) != (n or len(values)):
+        count = f"each of the {n:,} rows" if n else "each row"
+        raise ValueError(f"{argument} must hold one label for {count}; its shape is {values.shape}")
+    encoded = _encode(in_row_order(values, names, row_names), argument)
+    if encoded.names.dtype.kind in "fO":
+        absent = [code for code, name in enumerate(encoded.names) if _is_missing(name)]
+        if absent:
+            rows = name_some(np.flatnonzero(np.isin(encoded.codes, absent)), row_names)
+            raise ValueError(f"{argument} is missing in {rows}; drop them or give them a label")
+    return encoded
+
+
+def _encode(values: NDArray[Any], argument: str) -> Labels:
+    if values.dtype.kind in "iu" and values.min() >= 0 and values.max() < len(values):
+        used = np.zeros(int(values.max()) + 1, bool)
+        used[values] = True
+        codes = values if used.all() else (np.cumsum(used) - 1)[values]
+        return Labels(np.ascontiguousarray(codes, np.int32), np.flatnonzero(used))
+    if values.dtype.kind != "O":
+        names, codes = np.unique(values, return_inverse=True)
+        return Labels(codes.astype(np.int32), names)
+    seen: dict[Any, int] = {}
+    try:
+        codes = np.fromiter((seen.setdefault(v, len(seen)) for v in values), np.int32, len(values))
+    except TypeError as error:
+        raise TypeError(f"{argument} must hold one hashable label a row: {error}") from error
+    return Labels(codes, np.fromiter(seen, object, len(seen)))
+
+
+def _is_missing(label: Any) -> bool:
+    return label is None or type(label).__name__ == "NAType" or bool(label != label)

@@ -1,0 +1,213 @@
+"""Checked rows: what every method and measure starts from."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cyclust._bindings.calls import Call, CoreError
+from cyclust._bindings.rows import METRICS, Rows
+from cyclust._input.cells import Cells, Floats, Names, as_cells, name_some
+from cyclust._input.options import one_of
+
+# The metrics under which a cluster has a mean.
+CENTER_METRICS = ("euclidean", "cosine", "correlation", "spearman")
+MOST_ROWS = 2**40
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows that have passed the door. Given in place of ``X``, they are not checked again."""
+
+    values: Floats
+    row_names: Names
+    column_names: Names
+    metric: str
+    weights: NDArray[np.float64] | None
+    rows: Rows
+
+    @property
+    def n(self) -> int:
+        return self.rows.n
+
+    @property
+    def d(self) -> int:
+        return self.rows.d
+
+
+def as_table(
+    X: Any,
+    metric: str | None,
+    call: Call,
+    *,
+    metrics: Collection[str] = METRICS,
+    sample_weight: Any = None,
+) -> Table:
+    """Check X for one of ``metrics``. None is Euclidean, unless X looks like distances."""
+    if isinstance(X, Table):
+        if metric in (None, X.metric) and X.metric in metrics and sample_weight is None:
+            return X
+        metric = metric or X.metric
+        sample_weight = X.weights if sample_weight is None else sample_weight
+        cells = Cells(X.values, X.row_names, X.column_names)
+    else:
+        cells = X if isinstance(X, Cells) else as_cells(X)
+    if metric is None:
+        _refuse_distances(cells.values, metrics)
+    metric = one_of("metric", "euclidean" if metric is None else metric, metrics)
+    if metric == "precomputed":
+        _check_distance_shape(cells.values)
+    else:
+        _check_shape(cells.values, "precomputed" in metrics)
+    weights = None if sample_weight is None else _weights(sample_weight, cells)
+    try:
+        rows = Rows(cells.values, metric, weights, call)
+    except CoreError as error:
+        raise ValueError(explain(error.args[0], cells, metric)) from None
+    return Table(*cells, metric, weights, rows)
+
+
+def as_new_rows(X: Any, d: int, column_names: Names, metric: str, call: Call) -> Table:
+    """Rows for a fitted model. Named columns are matched to those of the fit."""
+    cells = Cells(X.values, X.row_names, X.column_names) if isinstance(X, Table) else as_cells(X)
+    _check_shape(cells.values, False)
+    return as_table(_with_columns(cells, d, column_names, "X"), metric, call)
+
+
+def as_centers(init: Any, k: int, table: Table, argument: str = "init") -> NDArray[np.float64]:
+    """A given start, as k finite rows as wide as the table."""
+    cells = as_cells(init, argument)
+    if cells.values.shape != (k, table.d):
+        raise ValueError(f"{argument} must have shape {(k, table.d)}, not {cells.values.shape}")
+    centers = _with_columns(cells, table.d, table.column_names, argument).values
+    centers = np.ascontiguousarray(centers, np.float64)
+    if not np.isfinite(centers).all():
+        bad = name_some(np.flatnonzero(~np.isfinite(centers).all(1)), None)
+        raise ValueError(f"{argument} has missing or infinite cells in {bad}; fill them in")
+    if table.metric != "euclidean" and (flat := np.flatnonzero(_flat(centers, table.metric))).size:
+        raise ValueError(f"{argument} has no direction in {name_some(flat, None)}")
+    return centers
+
+
+def explain(fault: str, cells: Cells, metric: str, first_row: int = 0) -> str:
+    """Say what the core found wrong with the cells, where, and what to do."""
+
+    def rows(test: Callable[[Floats], NDArray[np.bool_]]) -> str:
+        step = max(1, 2**22 // cells.values.shape[1])
+        starts = range(0, len(cells.values), step)
+        found = [i + np.flatnonzero(test(cells.values[i : i + step])) for i in starts]
+        return name_some(first_row + np.concatenate(found), cells.row_names)
+
+    if fault == "bad distances":
+        return (
+            'under metric="precomputed", X must hold distances: none negative and, if it is square, '
+            "symmetric with a zero diagonal"
+        )
+    if fault == "infinite cell":
+        where = f" in {rows(lambda block: np.isinf(block).any(1))}" if cells.values.ndim > 1 else ""
+        return f"X has infinite values{where}; replace them, or mark them as missing with NaN"
+    if fault == "empty row":
+        return (
+            f"X has only missing values in {rows(lambda block: np.isnan(block).all(1))}; drop them"
+        )
+    if fault == "flat row":
+        return (
+            f"X is {'all zero' if metric == 'cosine' else 'constant'} in "
+            f"{rows(lambda block: _flat(block, metric))}, where {metric} distance is undefined; "
+            "drop them or use another metric"
+        )
+    return f"X cannot be used: {fault}"
+
+
+def _flat(block: Floats, metric: str) -> NDArray[np.bool_]:
+    high, low = np.fmax.reduce(block, 1), np.fmin.reduce(block, 1)
+    return (high == low) & ((high == 0) | (metric != "cosine"))
+
+
+def _with_columns(cells: Cells, d: int, wanted: Names, argument: str) -> Cells:
+    given = cells.column_names
+    if cells.values.shape[1] != d:
+        raise ValueError(f"{argument} has {cells.values.shape[1]} columns, but the fit has {d}")
+    if given is None or wanted is None or np.array_equal(given, wanted):
+        return cells
+    place = {name: j for j, name in enumerate(given)}
+    if absent := [j for j, name in enumerate(wanted) if name not in place]:
+        raise ValueError(
+            f"{argument} lacks the fit's {name_some(absent, wanted, 'column')}; "
+            "rename its columns, or pass an array to go by position"
+        )
+    if len(set(wanted)) < d or len(place) < d:
+        raise ValueError(f"{argument} has repeated column names in another order than the fit's")
+    return Cells(cells.values[:, [place[name] for name in wanted]], cells.row_names, wanted)
+
+
+def _check_shape(values: Floats, takes_distances: bool) -> None:
+    if values.ndim != 2:
+        remedy = "; use X.reshape(-1, 1) for one column or X.reshape(1, -1) for one row"
+        if takes_distances:
+            remedy += ', or metric="precomputed" for condensed distances'
+        raise ValueError(
+            f"X must be 2-D, rows by columns, not {values.ndim}-D{remedy if values.ndim == 1 else ''}"
+        )
+    if not values.size:
+        raise ValueError(f"X is empty: its shape is {values.shape}")
+    if len(values) > MOST_ROWS:
+        raise ValueError(f"X has {len(values):,} rows; the limit is {MOST_ROWS:,}")
+
+
+def _check_distance_shape(values: Floats) -> None:
+    n = round((1 + (1 + 8 * values.size) ** 0.5) / 2)
+    square = values.ndim == 2 and values.shape[0] == values.shape[1]
+    if not values.size or not (square or (values.ndim == 1 and n * (n - 1) // 2 == values.size)):
+        raise ValueError(
+            'under metric="precomputed", X must be an n x n matrix or its n (n - 1) / 2 condensed '
+            f"distances; its shape is {values.shape}"
+        )
+
+
+def _refuse_distances(values: Floats, metrics: Collection[str]) -> None:
+    if values.ndim != 2 or not values.shape[0] == values.shape[1] > 2:
+        return
+    corner = values[:200, :200]
+    if not np.isfinite(largest := np.fmax.reduce(corner, None)) or largest <= 0:
+        return
+    rounding = 1e-6 * largest
+    if (
+        (np.abs(values.diagonal()) <= rounding).all()
+        and not (corner < -rounding).any()
+        and np.allclose(corner, corner.T, 0, rounding, equal_nan=True)
+    ):
+        remedy = 'metric="precomputed"' if "precomputed" in metrics else "the rows themselves"
+        raise ValueError(
+            f"X looks like a matrix of distances. Pass {remedy}, or name a metric to treat "
+            "its rows as data"
+        )
+
+
+def _weights(sample_weight: Any, cells: Cells) -> NDArray[np.float64]:
+    given = as_cells(sample_weight, "sample_weight")
+    n = len(cells.values)
+    if given.values.shape != (n,):
+        raise ValueError(f"sample_weight must have shape ({n},), not {given.values.shape}")
+    weights = np.ascontiguousarray(
+        in_row_order(given.values, given.row_names, cells.row_names), np.float64
+    )
+    if not (weights.min() >= 0 and weights.max() < np.inf):
+        bad = name_some(np.flatnonzero(~((weights >= 0) & (weights < np.inf))), cells.row_names)
+        raise ValueError(f"sample_weight must be finite and not negative, which it is not in {bad}")
+    if not 1e-100 <= weights.max() <= 1e100:
+        problem = "must not be all zero" if weights.max() == 0 else "must peak within 1e-100..1e100"
+        raise ValueError(f"sample_weight {problem}")
+    return weights
+
+
+def in_row_order(values: NDArray[Any], names: Names, row_names: Names) -> NDArray[Any]:
+    """Values that carry the rows' own names, in another order, are matched by name."""
+    if names is None or row_names is None or np.array_equal(names, row_names):
+        return values
+    place = {name: i for i, name in enumerate(names)}
+    if len(place) == len(row_names) and place.keys() == set(row_names):
+        return values[[place[name] for name in row_names]]
+    return values

@@ -1,0 +1,1 @@
+"""The functions of ``cyclust.metrics``, one kind a file."""

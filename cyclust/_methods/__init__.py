@@ -1,0 +1,1 @@
+"""One family a file: its result, then the function that returns it."""

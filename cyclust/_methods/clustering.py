@@ -1,0 +1,78 @@
+"""What every flat result has."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cyclust._input.cells import Names
+from cyclust._optional import require
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Clustering:
+    """A label for each row.
+
+    Attributes
+    ----------
+    labels : ndarray of int32
+        From 0 to ``k - 1``.
+    k : int
+        The number of clusters.
+    row_names : ndarray or None
+        The names that the rows came with.
+    """
+
+    labels: NDArray[np.int32]
+    k: int
+    row_names: Names = None
+
+    @property
+    def sizes(self) -> NDArray[np.intp]:
+        """The number of rows in each cluster."""
+        return np.bincount(self.labels, minlength=self.k)
+
+    def to_frame(self) -> Any:
+        """A pandas frame with the rows' names as its index, and their ``cluster``."""
+        return require("pandas").DataFrame(self._columns(), index=self.row_names)
+
+    def _columns(self) -> dict[str, Any]:
+        return {"cluster": self.labels}
+
+    def _facts(self) -> list[str]:
+        return []
+
+    def __repr__(self) -> str:
+        sizes = ", ".join(map(str, self.sizes[:8])) + ", ..." * (self.k > 8)
+        facts = [f"{len(self.labels):,} rows in {self.k} clusters of {sizes}", *self._facts()]
+        return f"<{type(self).__name__}: {'; '.join(facts)}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Partition(Clustering):
+    """A clustering with centres, fitted by iteration.
+
+    Attributes
+    ----------
+    centers : ndarray of float64
+        A row for each cluster. Under cosine and correlation they have length 1.
+    column_names : ndarray or None
+        The names that the columns came with.
+    metric : str
+    n_iter : int
+        The updates of the centres.
+    converged : bool
+    seed : int
+        As ``rng``, it repeats the fit.
+    """
+
+    centers: NDArray[np.float64]
+    column_names: Names = None
+    metric: str = "euclidean"
+    n_iter: int
+    converged: bool
+    seed: int
+
+    def _facts(self) -> list[str]:
+        return [] if self.converged else [f"not converged after {self.n_iter} updates"]

@@ -1,0 +1,140 @@
+"""k-means."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cyclust._bindings import kmeans as core
+from cyclust._input.options import (
+    Progress,
+    Rng,
+    cluster_count,
+    one_of,
+    real_number,
+    running,
+    seed_from,
+    whole_number,
+)
+from cyclust._input.table import CENTER_METRICS, as_centers, as_new_rows, as_table
+from cyclust._methods.clustering import Partition
+from cyclust._warnings import warn
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class KMeansResult(Partition):
+    """The result of `kmeans`.
+
+    Attributes
+    ----------
+    labels, k, sizes, row_names, centers, column_names, metric, n_iter, converged, seed
+        As for every partition.
+    inertia : float
+        The weighted sum of squared distances from the rows to their centres, over the observed
+        cells. Under cosine and correlation, the rows are the normalised ones.
+    """
+
+    inertia: float
+
+    def predict(self, X: Any, *, n_threads: int | None = None) -> NDArray[np.int32]:
+        """The label of each row's nearest centre; the lowest, where several are as near."""
+        with running(n_threads) as call:
+            table = as_new_rows(X, self.centers.shape[1], self.column_names, self.metric, call)
+            return core.assign(table.rows, np.ascontiguousarray(self.centers), call)
+
+    def _facts(self) -> list[str]:
+        return [f"inertia {self.inertia:.6g}", *super()._facts()]
+
+
+def kmeans(
+    X: Any,
+    k: int,
+    *,
+    metric: str | None = None,
+    init: str | ArrayLike = "k-means++",
+    n_init: int = 1,
+    refine: bool = True,
+    max_iter: int = 1000,
+    tol: float = 1e-8,
+    sample_weight: ArrayLike | None = None,
+    rng: Rng = None,
+    n_threads: int | None = None,
+    progress: Progress = False,
+) -> KMeansResult:
+    """Find k centres with the least sum of squared distances from each row to its nearest.
+
+    Parameters
+    ----------
+    X : array-like or DataFrame
+        The rows to cluster. NaN marks a missing cell.
+    k : int
+        The number of clusters.
+    metric : {"euclidean", "cosine", "correlation", "spearman"}, optional
+        Euclidean by default.
+    init : {"k-means++", "random", "farthest"} or array of shape (k, d)
+        Greedy k-means++, random rows, farthest-first, or the centres themselves.
+    n_init : int
+        The number of starts, of which the best is kept.
+    refine : bool
+        Escape local minima by breathing (Fritzke 2020) and Hartigan's transfers before Lloyd's
+        algorithm runs. ``False`` is textbook Lloyd.
+    max_iter : int
+        The most updates of the centres by Lloyd's algorithm.
+    tol : float
+        Stop when an update lowers the inertia by at most this share of it.
+    sample_weight : array-like of shape (n,), optional
+        A weight of 2 counts as two copies of the row.
+    rng : int or numpy.random.Generator, optional
+    n_threads : int, optional
+    progress : bool or callable
+        Show a progress bar, or call ``progress(done, total)``.
+
+    Raises
+    ------
+    ValueError
+        If X has fewer than k distinct rows.
+
+    Examples
+    --------
+    >>> result = kmeans([[0, 0], [9, 9], [0, 2], [9, np.nan], [9, 7]], 2, rng=0)
+    >>> result
+    <KMeansResult: 5 rows in 2 clusters of 3, 2; inertia 4>
+    >>> result.centers
+    array([[9., 8.],
+           [0., 1.]])
+    >>> result.predict([[1, 1]])
+    array([1], dtype=int32)
+    """
+    n_init, max_iter = whole_number("n_init", n_init, 1), whole_number("max_iter", max_iter, 0)
+    tol, seed = real_number("tol", tol, 0), seed_from(rng)
+    with running(n_threads, progress, "k-means") as call:
+        table = as_table(X, metric, call, metrics=CENTER_METRICS, sample_weight=sample_weight)
+        k = cluster_count(k, table.n)
+        named = isinstance(init, str)
+        start = one_of("init", init, core.SEEDINGS) if named else as_centers(init, k, table)
+        labels, centers, inertia, n_iter, converged = core.kmeans(
+            table.rows,
+            k,
+            start,
+            n_init if named or refine else 1,
+            refine,
+            max_iter,
+            tol,
+            seed,
+            call,
+        )
+    if not converged:
+        warn(f"k-means had not converged after max_iter={max_iter} updates")
+    return KMeansResult(
+        labels=labels,
+        k=k,
+        row_names=table.row_names,
+        centers=centers,
+        column_names=table.column_names,
+        metric=table.metric,
+        n_iter=n_iter,
+        converged=converged,
+        seed=seed,
+        inertia=inertia,
+    )
