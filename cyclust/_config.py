@@ -4,7 +4,6 @@ import numpy as np
 
 from cyclust._bindings.calls import configuration
 
-
 __version__ = "0.1.0"
 
 

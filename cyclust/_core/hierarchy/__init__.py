@@ -1,0 +1,1 @@
+"""Trees: building, cutting and ordering them."""

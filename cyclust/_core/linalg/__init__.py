@@ -1,0 +1,1 @@
+"""Small dense linear algebra, which NumPy does not offer at C level."""
