@@ -12,17 +12,25 @@
 #ifdef CYCLUST_F32
 typedef float real;
 typedef int32_t lane_bits;
+typedef uint32_t unsigned_bits;
 #define REAL_BYTES 4
 #define ROUNDOFF (FLT_EPSILON / 2)
 #define SUFFIXED(name, tail) name##_ps##tail
 #define real_sqrt sqrtf
+#define FRACTION_BITS 23
+#define LARGEST_EXPONENT 127
+#define SMALLEST_NORMAL FLT_MIN
 #else
 typedef double real;
 typedef int64_t lane_bits;
+typedef uint64_t unsigned_bits;
 #define REAL_BYTES 8
 #define ROUNDOFF (DBL_EPSILON / 2)
 #define SUFFIXED(name, tail) name##_pd##tail
 #define real_sqrt sqrt
+#define FRACTION_BITS 52
+#define LARGEST_EXPONENT 1023
+#define SMALLEST_NORMAL DBL_MIN
 #endif
 
 #if !defined(__GNUC__) || defined(CYCLUST_SCALAR)
@@ -154,6 +162,28 @@ PRIMITIVE vec vmax(vec a, vec b) { return choose(less(b, a), a, b); }
 PRIMITIVE vec vsqrt(vec a) {
     for (int i = 0; i < LANES; i++) lane(a, i) = real_sqrt(lane(a, i));
     return a;
+}
+#endif
+
+#if LANES == 1
+PRIMITIVE vec vround(vec a) { return (real)rint(a); }
+PRIMITIVE vec exponent_of(vec a) { return (real)logb(a); }
+PRIMITIVE vec times_two_to(vec a, vec n) { return (real)ldexp(a, fabs(n) < 4096 ? (int)n : 0); }
+#elif defined(__AVX512F__)
+PRIMITIVE vec vround(vec a) { return X86(roundscale)(a, _MM_FROUND_NO_EXC); }
+PRIMITIVE vec exponent_of(vec a) { return X86(getexp)(a); }
+PRIMITIVE vec times_two_to(vec a, vec n) { return X86(scalef)(a, n); }
+#else
+/* Added to a small number, this rounds it and leaves it as an integer in the lowest bits. */
+#define ROUNDER splat((real)((lane_bits)3 << (FRACTION_BITS - 1)))
+typedef unsigned_bits unsigned_vec VECTOR_OF(real);
+PRIMITIVE vec vround(vec a) { return (a + ROUNDER) - ROUNDER; }
+PRIMITIVE vec exponent_of(vec a) {
+    vec biased = (vec)((unsigned_vec)a >> FRACTION_BITS | (unsigned_vec)ROUNDER);
+    return biased - (ROUNDER + LARGEST_EXPONENT);
+}
+PRIMITIVE vec times_two_to(vec a, vec n) {
+    return a * (vec)((unsigned_vec)(n + (ROUNDER + LARGEST_EXPONENT)) << FRACTION_BITS);
 }
 #endif
 

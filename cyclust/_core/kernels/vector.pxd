@@ -14,6 +14,9 @@ cdef extern from "vector.h" nogil:
     enum:
         LANES
         TILE_PANELS
+        REAL_BYTES
+        LARGEST_EXPONENT        # of two, in a finite `real`
+    const double SMALLEST_NORMAL
     const double ROUNDOFF       # the relative error of one operation on `real`
 
     vec splat(real x)
@@ -32,6 +35,9 @@ cdef extern from "vector.h" nogil:
     vec vmax(vec a, vec b)      # likewise
     vec vabs(vec a)
     vec vsqrt(vec a)
+    vec vround(vec a)               # to the nearest whole number, for |a| < 2^22
+    vec exponent_of(vec a)          # floor(log2(a)), for a positive normal number
+    vec times_two_to(vec a, vec n)  # a 2^n, for whole n with |n| < LARGEST_EXPONENT
 
     mask less(vec a, vec b)     # false where either is NaN
     mask equal(vec a, vec b)
@@ -74,3 +80,13 @@ cdef inline void transpose(vec* square) noexcept nogil:
             square[2 * i] = zip_low(before[i], before[i + LANES // 2])
             square[2 * i + 1] = zip_high(before[i], before[i + LANES // 2])
         width *= 2
+
+
+cdef inline vec totals(vec* square) noexcept nogil:
+    """Lane i is the total of square[i]. It overwrites the LANES vectors."""
+    cdef int i, half = LANES // 2
+    while half:
+        for i in range(half):
+            square[i] = zip_low(square[i], square[i + half]) + zip_high(square[i], square[i + half])
+        half //= 2
+    return square[0]
