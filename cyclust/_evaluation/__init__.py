@@ -1,1 +1,5 @@
-"""Selection, stability and comparison, on top of the methods and metrics."""
+"""Selection, stability and comparison. They call the methods and measures; nothing calls them."""
+
+from cyclust._evaluation.selection import Selection, choose_k
+
+__all__ = ["Selection", "choose_k"]

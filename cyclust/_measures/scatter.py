@@ -1,16 +1,26 @@
 """Indices from the clusters' means. Under cosine and correlation they use the normalised rows."""
 
 import math
+from collections.abc import Collection
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from cyclust._bindings import validity
-from cyclust._input.labels import Labels, as_labels
+from cyclust._bindings.calls import Call
+from cyclust._input.labels import Labels
 from cyclust._input.options import running
-from cyclust._input.table import CENTER_METRICS, as_table
+from cyclust._input.table import CENTER_METRICS, Table
+from cyclust._measures.labelled import labelled_rows
 
 
 def calinski_harabasz(
-    X: Any, labels: Any, *, metric: str | None = None, n_threads: int | None = None
+    X: Any,
+    labels: Any,
+    *,
+    metric: str | None = None,
+    sample_weight: ArrayLike | None = None,
+    n_threads: int | None = None,
 ) -> float:
     """The variance ratio of Calinski and Harabasz (1974). Higher is better.
 
@@ -22,11 +32,16 @@ def calinski_harabasz(
     >>> calinski_harabasz([[0], [2], [10], [12]], ["a", "a", "b", "b"])
     50.0
     """
-    return scatter_of(X, labels, metric, n_threads, least=2)["calinski_harabasz"]
+    return _index("calinski_harabasz", 2, X, labels, metric, sample_weight, n_threads)
 
 
 def davies_bouldin(
-    X: Any, labels: Any, *, metric: str | None = None, n_threads: int | None = None
+    X: Any,
+    labels: Any,
+    *,
+    metric: str | None = None,
+    sample_weight: ArrayLike | None = None,
+    n_threads: int | None = None,
 ) -> float:
     """The index of Davies and Bouldin (1979). Lower is better.
 
@@ -38,11 +53,16 @@ def davies_bouldin(
     >>> davies_bouldin([[0], [2], [10], [12]], [0, 0, 1, 1])
     0.2
     """
-    return scatter_of(X, labels, metric, n_threads, least=2, rivals=True)["davies_bouldin"]
+    return _index("davies_bouldin", 2, X, labels, metric, sample_weight, n_threads)
 
 
 def explained_variance(
-    X: Any, labels: Any, *, metric: str | None = None, n_threads: int | None = None
+    X: Any,
+    labels: Any,
+    *,
+    metric: str | None = None,
+    sample_weight: ArrayLike | None = None,
+    n_threads: int | None = None,
 ) -> float:
     """The percentage of the total sum of squares that lies between the clusters.
 
@@ -51,28 +71,32 @@ def explained_variance(
     >>> round(explained_variance([[0], [2], [10], [12]], [0, 0, 1, 1]), 2)
     96.15
     """
-    return scatter_of(X, labels, metric, n_threads)["explained_variance"]
+    return _index("explained_variance", 1, X, labels, metric, sample_weight, n_threads)
 
 
 def scatter_of(
-    X: Any,
-    labels: Any,
-    metric: str | None,
-    n_threads: int | None,
-    *,
-    least: int = 1,
-    rivals: bool = False,
+    table: Table, labels: Labels, call: Call, wanted: Collection[str] = ()
 ) -> dict[str, float]:
-    """All the indices from one pair of passes; NaN where undefined. Sums are in working units."""
-    with running(n_threads) as call:
-        table = as_table(X, metric, call, metrics=CENTER_METRICS)
-        encoded = as_labels(labels, table.n, table.row_names)
-        require_clusters(encoded, least)
-        found = validity.scatter(table.rows, encoded.codes, encoded.k, rivals, call)
+    """The indices from one pair of passes; NaN where undefined. Sums are in working units.
+
+    Those that cost more than the passes are there only if they are ``wanted``.
+    """
+    found = validity.scatter(table.rows, labels.codes, labels.k, "davies_bouldin" in wanted, call)
     total = found["within"] + found["between"]
     return {**found, "explained_variance": 100 * found["between"] / total if total else math.nan}
 
 
-def require_clusters(labels: Labels, least: int = 2) -> None:
-    if labels.k < least:
-        raise ValueError(f"this measure needs at least {least} clusters, but labels has {labels.k}")
+def _index(
+    name: str,
+    least: int,
+    X: Any,
+    labels: Any,
+    metric: str | None,
+    sample_weight: ArrayLike | None,
+    n_threads: int | None,
+) -> float:
+    with running(n_threads) as call:
+        table, encoded = labelled_rows(
+            X, labels, metric, call, least, metrics=CENTER_METRICS, sample_weight=sample_weight
+        )
+        return scatter_of(table, encoded, call, [name])[name]

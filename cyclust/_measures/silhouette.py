@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from cyclust._bindings import validity
 from cyclust._bindings.calls import Call
-from cyclust._input.labels import Labels, as_labels
+from cyclust._input.labels import Labels
 from cyclust._input.options import Progress, Rng, running, seed_from, whole_number
-from cyclust._input.table import Table, as_table
-from cyclust._measures.scatter import require_clusters
+from cyclust._input.table import Table
+from cyclust._measures.labelled import labelled_rows, stacked
 
 
 def silhouette_samples(
@@ -19,6 +19,7 @@ def silhouette_samples(
     labels: Any,
     *,
     metric: str | None = None,
+    sample_weight: ArrayLike | None = None,
     n_threads: int | None = None,
     progress: Progress = False,
 ) -> NDArray[np.float64]:
@@ -37,13 +38,17 @@ def silhouette_samples(
         ``"euclidean"`` (the default), ``"sqeuclidean"``, ``"manhattan"``, ``"chebyshev"``,
         ``"cosine"``, ``"correlation"``, ``"absolute_correlation"``, ``"spearman"`` or
         ``"precomputed"``.
+    sample_weight : array-like of shape (n,), optional
+        A weight of 2 counts as two copies of the row.
 
     Examples
     --------
     >>> silhouette_samples([[0], [1], [5]], [0, 0, 1])
     array([0.8 , 0.75, 0.  ])
     """
-    return _widths(X, labels, metric, None, 0, n_threads, progress)
+    with running(n_threads, progress, "silhouette", "block") as call:
+        table, encoded = labelled_rows(X, labels, metric, call, sample_weight=sample_weight)
+        return validity.silhouettes(table.rows, *stacked([encoded]), None, call)[0]
 
 
 def silhouette(
@@ -51,6 +56,7 @@ def silhouette(
     labels: Any,
     *,
     metric: str | None = None,
+    sample_weight: ArrayLike | None = None,
     sample_size: int | None = None,
     rng: Rng = None,
     n_threads: int | None = None,
@@ -60,7 +66,7 @@ def silhouette(
 
     Parameters
     ----------
-    X, labels, metric
+    X, labels, metric, sample_weight
         As in `silhouette_samples`.
     sample_size : int, optional
         Score only this many random rows, each still against all the rows.
@@ -70,41 +76,31 @@ def silhouette(
     >>> round(silhouette([[0], [1], [5], [6]], [0, 0, 1, 1]), 4)
     0.798
     """
-    mean = mean_width(_widths(X, labels, metric, sample_size, rng, n_threads, progress))
+    with running(n_threads, progress, "silhouette", "block") as call:
+        table, encoded = labelled_rows(X, labels, metric, call, sample_weight=sample_weight)
+        mean = float(mean_silhouettes(table, [encoded], sample_size, rng, call)[0])
     if np.isnan(mean):
         raise ValueError("no row shares enough columns with the others to have a silhouette")
     return mean
 
 
-def widths_of(
+def mean_silhouettes(
     table: Table, labellings: Sequence[Labels], sample_size: int | None, rng: Rng, call: Call
 ) -> NDArray[np.float64]:
-    """The widths under several labellings, from one sweep of the distances."""
-    scored = None
+    """The mean width under each labelling, from one sweep of the distances; NaN if it has none."""
+    weights, scored = table.weights, None
     if sample_size is not None and whole_number("sample_size", sample_size, 1) < table.n:
+        pool = np.arange(table.n) if weights is None else np.flatnonzero(weights)
         draw = np.random.default_rng(seed_from(rng))
-        scored = np.sort(draw.choice(table.n, sample_size, replace=False)).astype(np.intp)
-    codes = np.stack([labels.codes for labels in labellings])
-    ks = np.array([labels.k for labels in labellings], np.intp)
-    return validity.silhouettes(table.rows, codes, ks, scored, call)
-
-
-def mean_width(widths: NDArray[np.float64]) -> float:
-    known = widths[~np.isnan(widths)]
-    return float(known.mean()) if known.size else np.nan
-
-
-def _widths(
-    X: Any,
-    labels: Any,
-    metric: str | None,
-    sample_size: int | None,
-    rng: Rng,
-    n_threads: int | None,
-    progress: Progress,
-) -> NDArray[np.float64]:
-    with running(n_threads, progress, "silhouette", "block") as call:
-        table = as_table(X, metric, call)
-        encoded = as_labels(labels, table.n, table.row_names)
-        require_clusters(encoded)
-        return widths_of(table, [encoded], sample_size, rng, call)[0]
+        scored = np.sort(draw.choice(pool, min(sample_size, len(pool)), replace=False))
+        weights = None if weights is None else weights[scored]
+    means = np.full(len(labellings), np.nan)
+    for i, widths in enumerate(
+        validity.silhouettes(table.rows, *stacked(labellings), scored, call)
+    ):
+        known = ~np.isnan(widths) if weights is None else ~np.isnan(widths) & (weights > 0)
+        if known.any():
+            means[i] = np.average(
+                widths[known], weights=None if weights is None else weights[known]
+            )
+    return means

@@ -1,0 +1,41 @@
+"""The elbow of the curve of explained variance.
+
+Without clusters, the unexplained variance falls as a power of k: a straight line on logarithmic
+axes. An elbow is a k at which that line flattens sharply. The bend at k is taken from its
+neighbours alone, not from the ends of the curve, so it does not move with the range tried.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+LEAST_BEND = 2.5  # Uniform rows in a square reach 2.2, where four clusters tile it.
+LOOK_AHEAD = 2  # steps, so that one idle split is not taken for the end of the descent
+ROUNDING = 1e-10  # percent
+
+
+def elbow(ks: Sequence[int], explained: ArrayLike) -> int | None:
+    """The k with the sharpest bend, or None. ``explained`` is in percent, and NaN is skipped.
+
+    Examples
+    --------
+    >>> elbow([2, 3, 4, 5], [50, 90, 92, 93])
+    3
+    >>> elbow([2, 3, 4, 5], [100 - 100 / k for k in (2, 3, 4, 5)]) is None
+    True
+    """
+    curve = {1: 0.0} | {
+        k: share for k, share in zip(ks, np.asarray(explained), strict=True) if not np.isnan(share)
+    }
+    x = np.log(list(curve))
+    y = np.log(np.maximum(100 - np.array(list(curve.values())), ROUNDING))
+    best, sharpest = None, LEAST_BEND
+    for i, k in list(enumerate(curve))[1:-1]:
+        ahead = slice(i + 1, i + 1 + LOOK_AHEAD)
+        before = (y[i - 1] - y[i]) / (x[i] - x[i - 1])
+        after = ((y[i] - y[ahead]) / (x[ahead] - x[i])).max()
+        bend = before / max(after, ROUNDING)
+        if bend > sharpest:
+            best, sharpest = k, bend
+    return best

@@ -1,0 +1,124 @@
+"""The one table of criteria and measures, and the scoring of fits by them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cyclust._bindings.rows import METRICS
+from cyclust._evaluation.elbow import elbow
+from cyclust._evaluation.gap import first_gap, gaps
+from cyclust._evaluation.study import Columns, Fit, Study
+from cyclust._input.options import one_of
+from cyclust._input.table import CENTER_METRICS
+from cyclust._measures.scatter import scatter_of
+from cyclust._measures.silhouette import mean_silhouettes
+
+HIGHER, LOWER = 1, -1
+
+# Scores all the fits at once, by the wanted measures of one family and perhaps by more.
+Family = Callable[[Study, Sequence[Fit], Collection[str]], Columns]
+
+
+@dataclass(frozen=True)
+class Measure:
+    family: Family
+    better: int
+    metrics: Collection[str] = tuple(METRICS)
+    weighted: bool = False  # it honours sample_weight
+    setting: str | None = None  # the argument that it cannot do without
+    method: str | None = None  # the only method that has it
+    least_k: int = 2  # below this it is undefined, or perfect for no merit
+    rule: Callable[[Sequence[int], Columns], int | None] | None = None  # if not the best score
+
+    def refusal(self, study: Study) -> str | None:
+        """Why the measure cannot be taken, if it cannot."""
+        metric = study.table.metric
+        if metric not in self.metrics:
+            return f"takes the metrics {', '.join(map(repr, self.metrics))}; not {metric!r}"
+        if study.table.weights is not None and not self.weighted:
+            return "takes no sample_weight"
+        if self.setting and getattr(study.settings, self.setting) is None:
+            return f"needs the argument {self.setting}"
+        if self.method and all(method.name != self.method for method in study.methods.values()):
+            return f"needs the method {self.method!r}"
+        return None
+
+
+def _scatters(study: Study, fits: Sequence[Fit], wanted: Collection[str]) -> Columns:
+    found = study.crew.map(
+        lambda fit, crew: scatter_of(study.table, fit.labels, crew.call(), wanted),
+        fits,
+        study.shares(),
+    )
+    return {
+        name: np.array([row["explained_variance" if name == "elbow" else name] for row in found])
+        for name in wanted
+    }
+
+
+def _silhouettes(study: Study, fits: Sequence[Fit], _: Collection[str]) -> Columns:
+    labellings, size = [fit.labels for fit in fits], study.settings.sample_size
+    means = mean_silhouettes(study.table, labellings, size, study.seed, study.crew.call())
+    return {"silhouette": means}
+
+
+def _from_means(better: int, **more: Any) -> Measure:
+    return Measure(_scatters, better, CENTER_METRICS, weighted=True, **more)
+
+
+MEASURES = {
+    "elbow": _from_means(HIGHER, least_k=1, rule=lambda ks, found: elbow(ks, found["elbow"])),
+    "explained_variance": _from_means(HIGHER, least_k=1),
+    "calinski_harabasz": _from_means(HIGHER),
+    "davies_bouldin": _from_means(LOWER),
+    "silhouette": Measure(_silhouettes, HIGHER, weighted=True),
+    "gap": Measure(gaps, HIGHER, CENTER_METRICS, weighted=True, least_k=1, rule=first_gap),
+}
+
+
+def as_measures(
+    given: Any, defaults: Iterable[str], study: Study, argument: str
+) -> tuple[str, ...]:
+    """The names given, or else those of the defaults that suit the study."""
+    if given is None:
+        return tuple(name for name in defaults if not MEASURES[name].refusal(study))
+    names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not names:
+        raise ValueError(f"{argument} is empty; name at least one, or pass None for the defaults")
+    for name in names:
+        if refusal := MEASURES[one_of(argument, name, MEASURES)].refusal(study):
+            raise ValueError(f"{name!r} in {argument} {refusal}")
+    return tuple(dict.fromkeys(names))
+
+
+def score(study: Study, fits: Sequence[Fit], names: Sequence[str]) -> Columns:
+    """A column for each measure, and any by-products. What is undefined is NaN."""
+    columns: Columns = defaultdict(lambda: np.full(len(fits), np.nan))
+    for family in dict.fromkeys(MEASURES[name].family for name in names):
+        wanted = [name for name in names if MEASURES[name].family is family]
+        only = MEASURES[wanted[0]].method
+        places = [
+            i
+            for i, fit in enumerate(fits)
+            if not fit.failure and only in (None, study.methods[fit.method].name)
+        ]
+        if places:
+            for name, values in family(study, [fits[i] for i in places], wanted).items():
+                columns[name][places] = values
+    for name in names:
+        columns[name][[fit.k < MEASURES[name].least_k for fit in fits]] = np.nan
+    return dict(columns)
+
+
+def pick(name: str, ks: Sequence[int], columns: Columns) -> int | None:
+    """The k that one criterion chooses. The least k wins a tie, and NaN never wins."""
+    measure = MEASURES[name]
+    known = np.flatnonzero(~np.isnan(columns[name]))
+    if not known.size:
+        return None
+    if measure.rule:
+        return measure.rule(ks, columns)
+    return ks[known[np.argmax(measure.better * columns[name][known])]]

@@ -1,0 +1,70 @@
+"""The one table of methods."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cyclust._bindings.rows import METRICS
+from cyclust._input.labels import as_labels
+from cyclust._input.options import one_of
+from cyclust._input.table import CENTER_METRICS, Table
+from cyclust._methods.clustering import Clustering
+from cyclust._methods.kmeans import kmeans
+
+CRITERIA = ("elbow", "silhouette", "calinski_harabasz", "davies_bouldin")
+
+
+@dataclass(frozen=True)
+class Method:
+    """``fit(table, k, **options)``, or for a tree ``fit(table, **options)``."""
+
+    fit: Callable[..., Any]
+    metrics: Collection[str] = CENTER_METRICS
+    criteria: tuple[str, ...] = CRITERIA  # the default ones
+    tree: bool = False
+    random: bool = True
+    foreign: bool = False  # the user's own, which may not be safe on another thread
+    name: str = ""
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    def refusal(self, table: Table) -> str | None:
+        """Why the method cannot be fitted to these rows, if it cannot."""
+        if table.metric not in self.metrics:
+            return f"takes the metrics {', '.join(map(repr, self.metrics))}; not {table.metric!r}"
+        if table.weights is not None and (self.tree or self.foreign):
+            return "takes no sample_weight"
+        return None
+
+
+METHODS = {
+    "kmeans": Method(kmeans),
+}
+
+
+def as_method(method: Any, options: Mapping[str, Any], argument: str = "method") -> Method:
+    """A name from the table or a callable ``(X, k) -> labels``, with the options of its fits."""
+    if callable(method):
+        fit = partial(_call_foreign, partial(method, **options))
+        return Method(fit, tuple(METRICS), foreign=True)
+    return replace(METHODS[one_of(argument, method, METHODS)], name=method, options=options)
+
+
+def name_of(method: Any) -> str:
+    while isinstance(method, partial):
+        method = method.func
+    return method if isinstance(method, str) else getattr(method, "__name__", type(method).__name__)
+
+
+def _call_foreign(function: Callable[..., Any], table: Table, k: int, **_: Any) -> Clustering:
+    values = table.values.view()
+    values.flags.writeable = False
+    answer = function(values, k)
+    labels = as_labels(answer, table.n, table.row_names, "what the method returns")
+    if isinstance(answer, Clustering):
+        return replace(answer, row_names=table.row_names)
+    first_rows = np.unique(labels.codes, return_index=True)[1]
+    places = np.lexsort((first_rows, -np.bincount(labels.codes))).argsort().astype(np.int32)
+    return Clustering(labels=places[labels.codes], k=labels.k, row_names=table.row_names)
