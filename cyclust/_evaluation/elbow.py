@@ -11,18 +11,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 LEAST_BEND = 2.5  # Uniform rows in a square reach 2.2, where four clusters tile it.
+STEEP, LEAST_STEEP_BEND = 2.2, 1.5  # Without clusters the slope is at most 2, in one dimension.
+LEAST_ROWS = 15  # Chance alone makes bends that save the variance of a few rows.
 LOOK_AHEAD = 2  # steps, so that one idle split is not taken for the end of the descent
 ROUNDING = 1e-10  # percent
 
 
-def elbow(ks: Sequence[int], explained: ArrayLike) -> int | None:
-    """The k with the sharpest bend, or None. ``explained`` is in percent, and NaN is skipped.
+def elbow(ks: Sequence[int], explained: ArrayLike, n: int) -> int | None:
+    """The k with the sharpest bend, or None. ``explained`` is in percent, of n rows; NaN is skipped.
 
     Examples
     --------
-    >>> elbow([2, 3, 4, 5], [50, 90, 92, 93])
+    >>> elbow([2, 3, 4, 5], [50, 90, 92, 93], 100)
     3
-    >>> elbow([2, 3, 4, 5], [100 - 100 / k for k in (2, 3, 4, 5)]) is None
+    >>> elbow([2, 3, 4, 5], [100 - 100 / k for k in (2, 3, 4, 5)], 100) is None
     True
     """
     curve = {1: 0.0} | {
@@ -30,12 +32,14 @@ def elbow(ks: Sequence[int], explained: ArrayLike) -> int | None:
     }
     x = np.log(list(curve))
     y = np.log(np.maximum(100 - np.array(list(curve.values())), ROUNDING))
-    best, sharpest = None, LEAST_BEND
+    best, sharpest = None, 0.0
     for i, k in list(enumerate(curve))[1:-1]:
         ahead = slice(i + 1, i + 1 + LOOK_AHEAD)
         before = (y[i - 1] - y[i]) / (x[i] - x[i - 1])
         after = ((y[i] - y[ahead]) / (x[ahead] - x[i])).max()
         bend = before / max(after, ROUNDING)
-        if bend > sharpest:
+        sharp = bend > (LEAST_STEEP_BEND if before > STEEP else LEAST_BEND)
+        rows_saved = (before - after) * (x[i] - x[i - 1]) * n
+        if sharp and rows_saved >= min(LEAST_ROWS, n) and bend > sharpest:
             best, sharpest = k, bend
     return best

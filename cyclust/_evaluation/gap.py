@@ -22,8 +22,7 @@ def gaps(study: Study, fits: Sequence[Fit], _: Collection[str]) -> Columns:
 
     observed = np.array([_log_within(study, fit) for fit in fits])
     simulated = np.ma.masked_invalid(study.repeat(on_reference, study.settings.n_references))
-    if study.table.metric == "euclidean":
-        simulated -= 2 * np.log(study.table.rows.scale)
+    simulated -= _log_unit(study)  # The references are drawn in working units.
     error = simulated.std(0, ddof=1) * np.sqrt(1 + 1 / simulated.count(0).clip(1))
     return {
         "gap": simulated.mean(0).filled(np.nan) - observed,
@@ -32,22 +31,24 @@ def gaps(study: Study, fits: Sequence[Fit], _: Collection[str]) -> Columns:
     }
 
 
-def first_gap(ks: Sequence[int], columns: Columns) -> int | None:
+def first_gap(study: Study, columns: Columns) -> int | None:
     """The least k whose gap is within one standard error of the next, or None if there is none."""
     known = np.flatnonzero(~np.isnan(columns["gap"]))
     gap, error = columns["gap"][known], columns["gap_error"][known]
     enough = np.isposinf(gap)
     enough[:-1] |= gap[:-1] >= (gap - error)[1:]
-    return ks[known[enough.argmax()]] if enough.any() else None
+    return study.ks[known[enough.argmax()]] if enough.any() else None
 
 
 def _log_within(study: Study, fit: Fit) -> float:
     if fit.error is not None:
         return np.nan
-    table = study.table
-    within = scatter_of(table, fit.labels, study.crew.call())["within"]
-    units = 2 * np.log(table.rows.scale) if table.metric == "euclidean" else 0
-    return np.log(within) - units if within else -np.inf
+    within = scatter_of(study.table, fit.labels, study.crew.call())["within"]
+    return np.log(within) - _log_unit(study) if within else -np.inf
+
+
+def _log_unit(study: Study) -> float:
+    return 2 * np.log(study.table.rows.scale) if study.table.metric == "euclidean" else 0.0
 
 
 def _uniform_rows(study: Study) -> Callable[[np.random.Generator], NDArray[np.float64]]:

@@ -31,7 +31,7 @@ class Measure:
     setting: str | None = None  # the argument that it cannot do without
     method: str | None = None  # the only method that has it
     least_k: int = 2  # below this it is undefined, or perfect for no merit
-    rule: Callable[[Sequence[int], Columns], int | None] | None = None  # if not the best score
+    rule: Callable[[Study, Columns], int | None] | None = None  # if not the best score
 
     def refusal(self, study: Study) -> str | None:
         """Why the measure cannot be taken, if it cannot."""
@@ -65,12 +65,16 @@ def _silhouettes(study: Study, fits: Sequence[Fit], _: Collection[str]) -> Colum
     return {"silhouette": means}
 
 
+def _elbow(study: Study, columns: Columns) -> int | None:
+    return elbow(study.ks, columns["elbow"], study.table.n)
+
+
 def _from_means(better: int, **more: Any) -> Measure:
     return Measure(_scatters, better, CENTER_METRICS, weighted=True, **more)
 
 
 MEASURES = {
-    "elbow": _from_means(HIGHER, least_k=1, rule=lambda ks, found: elbow(ks, found["elbow"])),
+    "elbow": _from_means(HIGHER, least_k=1, rule=_elbow),
     "explained_variance": _from_means(HIGHER, least_k=1),
     "calinski_harabasz": _from_means(HIGHER),
     "davies_bouldin": _from_means(LOWER),
@@ -113,12 +117,12 @@ def score(study: Study, fits: Sequence[Fit], names: Sequence[str]) -> Columns:
     return dict(columns)
 
 
-def pick(name: str, ks: Sequence[int], columns: Columns) -> int | None:
+def pick(name: str, study: Study, columns: Columns) -> int | None:
     """The k that one criterion chooses. The least k wins a tie, and NaN never wins."""
     measure = MEASURES[name]
     known = np.flatnonzero(~np.isnan(columns[name]))
     if not known.size:
         return None
     if measure.rule:
-        return measure.rule(ks, columns)
-    return ks[known[np.argmax(measure.better * columns[name][known])]]
+        return measure.rule(study, columns)
+    return study.ks[known[np.argmax(measure.better * columns[name][known])]]

@@ -175,7 +175,7 @@ def _selection(
     columns: Columns,
     models: dict[str, Columns],
 ) -> Selection:
-    best = {criterion: pick(criterion, study.ks, columns) for criterion in criteria}
+    best = {criterion: pick(criterion, study, columns) for criterion in criteria}
     votes = [k for k in best.values() if k is not None]
     return Selection(
         method=name,
