@@ -38,7 +38,9 @@ def as_cells(X: Any, argument: str = "X") -> Cells:
         return Cells(_floats(X.to_numpy(), argument, None, names), None, names)
     if hasattr(X, "nnz"):
         raise TypeError(f"{argument} is sparse, which is not supported; pass {argument}.toarray()")
-    if isinstance(X, np.ma.MaskedArray):
+    if isinstance(X, list | tuple) and X and is_instance(X[0], "numpy.ma", "MaskedArray"):
+        X = np.ma.array(X)
+    if is_instance(X, "numpy.ma", "MaskedArray"):
         return Cells(np.where(np.ma.getmaskarray(X), np.nan, _floats(X.filled(0), argument)))
     try:
         array = np.asarray(X)

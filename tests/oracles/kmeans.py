@@ -24,3 +24,11 @@ def lloyd(X, start, steps, weights=None, metric="euclidean"):
             centers[c, seen > 0] = (w @ np.nan_to_num(rows))[seen > 0] / seen[seen > 0]
         centers = working_rows(centers, sphere)
     return None
+
+
+def least_inertia(X, k):
+    """By trying every labelling."""
+    labellings = np.indices((k,) * len(X)).reshape(len(X), -1).T
+    members = labellings[:, None] == np.arange(k)[:, None]
+    explained = ((members @ X) ** 2).sum(2) / np.maximum(members.sum(2), 1)
+    return (X**2).sum() - explained.sum(1).max()

@@ -9,7 +9,8 @@ from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport INFINITY, fabs, frexp, isnan, ldexp, sqrt
 
 from cyclust._core.kernels.vector cimport (
-    LANES, choose, lane, load, load_first, observed, or_zero, real, splat, total, vabs, vec, vmax,
+    LANES, choose, lane, load, load_difference, load_first, observed, or_zero, real, splat, store,
+    total, vabs, vec, vmax,
 )
 from cyclust._core.runtime.matrix cimport COSINE, is_spherical, weight_of
 
@@ -153,6 +154,17 @@ cdef void squared_distances(
         out[c] = squared_distance(row, others + c * d, d)
 
 
+cdef inline void add_scaled(
+    double* sums, double weight, const double* row, const double* origin, Py_ssize_t d
+) noexcept nogil:
+    cdef Py_ssize_t j = 0
+    while j + LANES <= d:
+        store(<real*>sums + j, load(<real*>sums + j) + splat(weight) * load_difference(row + j, origin + j))
+        j += LANES
+    for j in range(j, j + <Py_ssize_t>(<size_t>d % LANES)):
+        sums[j] += weight * (row[j] - origin[j])
+
+
 cdef void add_rows(
     const Matrix* X, Py_ssize_t first, Py_ssize_t count, const double* rows,
     const int32_t* labels, double sign, double* records,
@@ -176,8 +188,7 @@ cdef void add_rows(
             for j in range(d):
                 record[d + j] += weight if row[j] == row[j] else 0.0
         else:
-            for j in range(d):
-                record[j] += weight * (row[j] - origin[j])
+            add_scaled(record, weight, row, origin, d)
 
 
 cdef void add_errors(

@@ -12,20 +12,19 @@ cdef enum Screen:
 cdef struct Probe:
     float* cells
     float* half_norms       # |centre|^2 / 2; room for k rounded up to 4
+    float* labels           # likewise
     float largest_norm      # the largest |centre|^2
     Py_ssize_t k, d
 
-# What a search proves about each row. The arrays are padded to whole tiles.
+# What is known of each row.
 cdef struct Found:
     int32_t* nearest        # the centre that seems nearest
     float* upper            # the distance to it is at most this
     float* lower            # the distance to any other is at least this
-    float* floor            # the distance to any at all is at least this; may be NULL
 
 # How far the centres moved, rounded up. The *movers* are those that moved most.
 cdef struct Sieve:
     float* moved            # by centre; infinite for one that is new or gone
-    float* doubt            # the same, but zero for a mover, whose distance will be measured
     float most, rest        # the largest of all, and the largest outside the movers
 
 cdef struct NearestKernels:
@@ -33,17 +32,17 @@ cdef struct NearestKernels:
     void (*aim)(
         Probe* probe, const double* centers, const Py_ssize_t* listed, const double* origin
     ) noexcept nogil
-    # Search `count` rows. List in `close` those whose nearest centre is not proved; count them.
+    # Search `count` rows, and fill `found` to the end of their last tile. Those whose nearest centre
+    # is not proved are listed in `close`, which has room for 16 more, and counted.
     Py_ssize_t (*search)(
         Screen screen, const Probe* probe, Panels rows, Py_ssize_t count, Found found,
         int32_t* close,
     ) noexcept nogil
-    # Update the bounds of `count` rows. Rows that only a mover could take are listed in `near`, and
-    # their `lower` then bounds the other centres. Those that any centre could take are listed in
-    # `open`, and counted. Both lists have room for 16 more.
+    # Bring `known` up to date for `count` rows, measuring only against the movers, if any. Its
+    # bounds are padded to whole tiles. Rows no longer proved are listed and counted, as above.
     Py_ssize_t (*sift)(
-        const Sieve* sieve, const int32_t* labels, float* upper, float* lower, Py_ssize_t count,
-        int32_t* open, int32_t* near, Py_ssize_t* n_near,
+        Screen screen, const Sieve* sieve, const Probe* movers, Panels rows, Py_ssize_t count,
+        Found known, int32_t* open,
     ) noexcept nogil
     # For seeding. Lower each row's `gaps` entry to its squared distance from the probe's first
     # centre; then set potentials[c] to the weighted sum of what the gaps would be with centre c

@@ -9,16 +9,18 @@ second-nearest centre, cover every centre. Cost: k d products a row.
 
 from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport INFINITY
+from libc.string cimport memcpy, memset
 
 from cyclust._core.kernels.tile cimport (
     BATCH, BATCH_SUMS, MINUS_PRODUCT, OBSERVED_SQUARE, SQUARE, TILE_OTHERS, TILE_SUMS, Others, Term,
     additions, finish_tile, leading_slices, tile_batch,
 )
 from cyclust._core.kernels.vector cimport (
-    LANES, ROUNDOFF, TILE_PANELS, choose, first_lanes, lanes_of, less, list_lanes, load,
-    load_difference, load_first, look_up, real, splat, store, store_first, store_indices, total,
-    vec, vmax, vmin, vsqrt,
+    LANES, MOST_LANES, ROUNDOFF, TILE_PANELS, choose, first_lanes, lanes_of, less, list_lanes, load,
+    load_difference, load_indices, look_up, mask, real, splat, store, store_indices, total, vec,
+    vmax, vmin, vsqrt,
 )
+from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.sizes cimport round_up
 
 # More than the squares that underflow can add up to, and less than any that matter.
@@ -28,6 +30,10 @@ cdef float FAR = 1e37
 # The two lowest scores of one tile's rows, and who has the lowest.
 cdef struct Podium:
     vec[4] best, second, winner
+
+# Bounds on the squared distance to the winner, to any other centre, and to any at all.
+cdef struct Bounds:
+    vec upper, lower, floor
 
 
 cdef void aim(
@@ -49,10 +55,10 @@ cdef void aim(
         for j in range(whole, d):
             cells[j] = center[j] - origin[j]
             norm += cells[j] * cells[j]
-        probe.half_norms[c] = norm / 2
+        probe.half_norms[c], probe.labels[c] = norm / 2, listed[c] if listed else c
         probe.largest_norm = max(probe.largest_norm, <float>norm)
     for c in range(probe.k, round_up(probe.k, TILE_OTHERS)):
-        probe.half_norms[c] = INFINITY
+        probe.half_norms[c], probe.labels[c] = INFINITY, 0
 
 
 cdef inline Podium rank_centers(Term term, const Probe* probe, const real* panels) noexcept nogil:
@@ -60,12 +66,14 @@ cdef inline Podium rank_centers(Term term, const Probe* probe, const real* panel
     cdef vec[BATCH_SUMS] partial
     cdef vec[TILE_SUMS] sums
     cdef Podium top
-    cdef vec score, index = splat(0)
-    cdef Py_ssize_t batch, first
+    cdef vec score, index
+    cdef Py_ssize_t batch, first, size = TILE_PANELS * LANES * probe.d * sizeof(real)
+    # Each group of centres fetches its share of the next tile.
+    cdef Py_ssize_t share = min(round_up(size * TILE_OTHERS // probe.k, 64), 2048), fetched = size
     cdef int o, p
     for p in range(TILE_PANELS):
         top.best[p] = top.second[p] = splat(FAR)
-        top.winner[p] = splat(0)
+        top.winner[p] = splat(probe.labels[0])
     for batch from 0 <= batch < probe.k by BATCH:
         leading_slices(term, panels, probe.d, centers, batch, partial)
         for first from batch <= first < min(batch + BATCH, probe.k) by TILE_OTHERS:
@@ -76,14 +84,16 @@ cdef inline Podium rank_centers(Term term, const Probe* probe, const real* panel
                     score = splat(0)
                 for p in range(TILE_PANELS):
                     sums[o * TILE_PANELS + p] = score
+            prefetch(panels, fetched, share)
+            fetched += share
             finish_tile(term, panels, probe.d, centers, first, partial, sums)
             for o in range(TILE_OTHERS):
+                index = splat(probe.labels[first + o])
                 for p in range(TILE_PANELS):
                     score = sums[o * TILE_PANELS + p]
                     top.winner[p] = choose(less(score, top.best[p]), index, top.winner[p])
                     top.second[p] = vmin(top.second[p], vmax(top.best[p], score))
                     top.best[p] = vmin(top.best[p], score)
-                index = index + splat(1)
     return top
 
 
@@ -99,32 +109,35 @@ cdef inline vec slack(Term term, const Probe* probe, vec norm, vec square) noexc
     )
 
 
+cdef inline Bounds bounds_of(
+    Term term, const Probe* probe, vec norm, vec best, vec second
+) noexcept nogil:
+    cdef vec zero = splat(0)
+    if term == MINUS_PRODUCT:
+        best, second = vmax(norm + best + best, zero), vmax(norm + second + second, zero)
+    cdef vec margin = slack(term, probe, norm, second if probe.k > 1 else best)
+    return Bounds(best + margin, vmax(second - margin, zero), vmax(best - margin, zero))
+
+
 cdef inline Py_ssize_t search_by(
     Term term, const Probe* probe, Panels rows, Py_ssize_t count, Found found, int32_t* close
 ) noexcept nogil:
     cdef Podium top
-    cdef vec norm, best, second, margin, upper, lower, zero = splat(0)
-    cdef Py_ssize_t start = 0, at, n_close = 0
+    cdef Bounds squares
+    cdef Py_ssize_t start, at, n_close = 0
     cdef unsigned unproved
     cdef int p
-    while start < count:
+    for start from 0 <= start < count by TILE_PANELS * LANES:
         top = rank_centers(term, probe, <real*>rows.cells + start * probe.d)
         for p in range(TILE_PANELS):
             at = start + p * LANES
-            norm, best, second = load(<real*>rows.norms + at), top.best[p], top.second[p]
-            if term == MINUS_PRODUCT:
-                best, second = vmax(norm + best + best, zero), vmax(norm + second + second, zero)
-            margin = slack(term, probe, norm, second if probe.k > 1 else best)
-            upper, lower = vsqrt(best + margin), vsqrt(vmax(second - margin, zero))
+            squares = bounds_of(term, probe, load(<real*>rows.norms + at), top.best[p], top.second[p])
             store_indices(found.nearest + at, top.winner[p])
-            store(<real*>found.upper + at, upper)
-            store(<real*>found.lower + at, lower)
-            if found.floor:
-                store(<real*>found.floor + at, vsqrt(vmax(best - margin, zero)))
-            unproved = ~lanes_of(less(upper, lower)) & first_lanes(count - at)
+            store(<real*>found.upper + at, vsqrt(squares.upper))
+            store(<real*>found.lower + at, vsqrt(squares.lower))
+            unproved = ~lanes_of(less(squares.upper, squares.lower)) & first_lanes(count - at)
             if unproved:
                 n_close += list_lanes(close + n_close, unproved, at)
-        start += TILE_PANELS * LANES
     return n_close
 
 
@@ -138,30 +151,67 @@ cdef Py_ssize_t search(
     return search_by(OBSERVED_SQUARE, probe, rows, count, found, close)
 
 
-cdef Py_ssize_t sift(
-    const Sieve* sieve, const int32_t* labels, float* upper, float* lower, Py_ssize_t count,
-    int32_t* open, int32_t* near, Py_ssize_t* n_near,
+cdef inline void sift_tile(
+    Term term, const Sieve* sieve, const Probe* movers, const real* panels, const real* norms,
+    Found known,
 ) noexcept nogil:
-    cdef vec up = splat(1 + 4 * ROUNDOFF), down = splat(1 - 4 * ROUNDOFF)
-    cdef vec before, high, low, low_rest
-    cdef Py_ssize_t at, n_open = 0, n_kept = 0
-    cdef unsigned doubtful, safe
-    cdef int here
-    for at from 0 <= at < count by LANES:
-        here = min(count - at, <Py_ssize_t>LANES)
-        before = load_first(<real*>upper + at, here)
-        high = (before + look_up(<real*>sieve.moved, labels + at, here)) * up
-        low = load_first(<real*>lower + at, here)
-        low_rest, low = (low - splat(sieve.rest)) * down, (low - splat(sieve.most)) * down
-        store_first(<real*>upper + at, high, here)
-        store_first(<real*>lower + at, choose(less(high, low), low, low_rest), here)
-        doubtful = ~lanes_of(less(high, low)) & first_lanes(here)
-        if sieve.rest < sieve.most:
-            safe = lanes_of(less(before + look_up(<real*>sieve.doubt, labels + at, here), low_rest))
-            n_kept += list_lanes(near + n_kept, doubtful & safe, at)
-            doubtful &= ~safe
-        n_open += list_lanes(open + n_open, doubtful, at)
-    n_near[0] = n_kept
+    cdef vec up = splat(1 + 4 * ROUNDOFF), down = splat(1 - 4 * ROUNDOFF), upper, lower
+    cdef vec[4] moved
+    cdef unsigned proved = first_lanes(LANES)
+    cdef mask moving
+    cdef Podium top
+    cdef Bounds squares
+    cdef int p
+    for p in range(TILE_PANELS):
+        moved[p] = look_up(<real*>sieve.moved, known.nearest + p * LANES, LANES)
+        upper = (load(<real*>known.upper + p * LANES) + moved[p]) * up
+        store(<real*>known.upper + p * LANES, upper)
+        proved &= lanes_of(less(upper, (load(<real*>known.lower + p * LANES) - splat(sieve.most)) * down))
+    if proved == first_lanes(LANES) or movers.k == 0:
+        for p in range(TILE_PANELS):
+            lower = load(<real*>known.lower + p * LANES) - splat(sieve.most)
+            store(<real*>known.lower + p * LANES, lower * down)
+        return
+    top = rank_centers(term, movers, panels)
+    for p in range(TILE_PANELS):
+        # A row whose own centre is a mover takes the nearest mover. Any other keeps its centre.
+        moving = less(splat(sieve.rest), moved[p])
+        squares = bounds_of(term, movers, load(norms + p * LANES), top.best[p], top.second[p])
+        upper = choose(moving, vsqrt(squares.upper), load(<real*>known.upper + p * LANES))
+        lower = (load(<real*>known.lower + p * LANES) - splat(sieve.rest)) * down
+        lower = vmin(lower, vsqrt(choose(moving, squares.lower, squares.floor)))
+        store(<real*>known.upper + p * LANES, upper)
+        store(<real*>known.lower + p * LANES, lower)
+        store_indices(
+            known.nearest + p * LANES,
+            choose(moving, top.winner[p], load_indices(known.nearest + p * LANES)),
+        )
+
+
+cdef Py_ssize_t sift(
+    Screen screen, const Sieve* sieve, const Probe* movers, Panels rows, Py_ssize_t count,
+    Found known, int32_t* open,
+) noexcept nogil:
+    cdef int32_t[4 * MOST_LANES] last_labels
+    cdef Py_ssize_t start, at, here, n_open = 0
+    cdef const real* panels
+    cdef Found part
+    cdef unsigned proved
+    for start from 0 <= start < count by TILE_PANELS * LANES:
+        here, panels = count - start, <real*>rows.cells + start * movers.d
+        part = Found(known.nearest + start, known.upper + start, known.lower + start)
+        if here < TILE_PANELS * LANES:
+            memset(last_labels, 0, sizeof(last_labels))
+            part.nearest = <int32_t*>memcpy(last_labels, part.nearest, here * sizeof(int32_t))
+        if screen == INCOMPLETE:
+            sift_tile(OBSERVED_SQUARE, sieve, movers, panels, <real*>rows.norms + start, part)
+        else:
+            sift_tile(MINUS_PRODUCT, sieve, movers, panels, <real*>rows.norms + start, part)
+        if here < TILE_PANELS * LANES:
+            memcpy(known.nearest + start, last_labels, here * sizeof(int32_t))
+        for at from start <= at < start + TILE_PANELS * LANES by LANES:
+            proved = lanes_of(less(load(<real*>known.upper + at), load(<real*>known.lower + at)))
+            n_open += list_lanes(open + n_open, ~proved & first_lanes(count - at), at)
     return n_open
 
 

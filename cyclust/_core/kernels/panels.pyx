@@ -8,6 +8,7 @@ from cyclust._core.kernels.vector cimport (
     LANES, MOST_LANES, TILE_PANELS, choose, equal, load, load_difference, load_indices, mask,
     or_zero, permute, real, splat, store, transpose, vec,
 )
+from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.sizes cimport ceil_div, round_up
 
 
@@ -69,6 +70,9 @@ cdef void gather(
     cdef Py_ssize_t panel, home, i, filled = ceil_div(count, LANES)
     cdef real* cells = <real*>target.cells
     cdef real* norms = <real*>target.norms
+    cdef Py_ssize_t size = d * LANES * sizeof(real)
+    # If most panels hold a listed row, the ones ahead are worth fetching.
+    cdef bint dense = count > 0 and listed[count - 1] - listed[0] < count * LANES
     cdef mask wanted
     for panel in range(filled):
         for i in range(LANES):
@@ -78,6 +82,7 @@ cdef void gather(
             home = homes[i]
             if i and home == homes[i - 1]:
                 continue
+            prefetch(source.cells, (home + 2) * size, min(size, 4096) if dense else 0)
             wanted = equal(load_indices(homes), splat(home))
             blend(<real*>source.cells + home * d * LANES, places, wanted, i == 0, d, cells)
             blend(<real*>source.norms + home * LANES, places, wanted, i == 0, 1, norms)

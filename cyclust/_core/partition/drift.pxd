@@ -1,6 +1,4 @@
-from libc.stdint cimport int32_t
-
-from cyclust._core.kernels.nearest cimport NearestKernels, Sieve
+from cyclust._core.kernels.nearest cimport Found, NearestKernels, Sieve
 from cyclust._core.rows.packing cimport Packed
 from cyclust._core.runtime.memory cimport Scratch
 
@@ -11,7 +9,6 @@ cdef struct Drift:
     Py_ssize_t capacity, k, d
     double* previous
     Sieve sieve
-    char* is_mover
     Py_ssize_t* movers      # all centres, farthest moved first; the first n_movers are the movers
     Py_ssize_t n_movers
     double* keys
@@ -23,10 +20,7 @@ cdef bint measure_drift(Drift* drift, const double* centers, Py_ssize_t k) noexc
 
 # Choose the movers. False if screening every row is cheaper; otherwise `cycles` becomes the cost
 # of a row.
-cdef bint plan_search(
-    Drift* drift, const Packed* packed, const int32_t* labels, const float* upper,
-    const float* lower, double* cycles,
-) noexcept nogil
+cdef bint plan_search(Drift* drift, const Packed* packed, Found known, double* cycles) noexcept nogil
 
 
 cdef inline float widened(double bound, int direction) noexcept nogil:

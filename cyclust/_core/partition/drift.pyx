@@ -7,25 +7,25 @@ the choice affects the cost and never the labels.
 """
 
 from libc.math cimport INFINITY, sqrt
+from libc.stdint cimport int32_t
 from libc.string cimport memcmp, memcpy
 
 from cyclust._core.rows.reading cimport exact
 from cyclust._core.runtime.cpu cimport F32, load_kernels
-from cyclust._core.runtime.memory cimport take, take_doubles, take_floats, take_indices
+from cyclust._core.runtime.memory cimport take_doubles, take_floats, take_indices
 from cyclust._core.runtime.sorting cimport argsort
 
 cdef enum:
     SAMPLE = 96
 
-cdef double SIFT_CYCLES = 2
+cdef double SIFT_CYCLES = 3
 
 nearest_kernels = <const NearestKernels*>load_kernels("nearest", F32)
 
 
 cdef Drift new_drift(Py_ssize_t capacity, Py_ssize_t d, Scratch* keep) noexcept nogil:
-    cdef Sieve sieve = Sieve(take_floats(keep, capacity), take_floats(keep, capacity), 0, 0)
     return Drift(
-        capacity, 0, d, take_doubles(keep, capacity * d), sieve, <char*>take(keep, capacity, 1),
+        capacity, 0, d, take_doubles(keep, capacity * d), Sieve(take_floats(keep, capacity), 0, 0),
         take_indices(keep, 2 * capacity), 0, take_doubles(keep, capacity),
     )
 
@@ -49,48 +49,41 @@ cdef bint measure_drift(Drift* drift, const double* centers, Py_ssize_t k) noexc
     return changed
 
 
-cdef void choose_movers(Drift* drift, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t c
-    drift.n_movers = count
-    drift.sieve.most = drift.sieve.moved[drift.movers[0]]
-    drift.sieve.rest = drift.sieve.moved[drift.movers[count]]
-    for c in range(drift.capacity):
-        drift.is_mover[c], drift.sieve.doubt[c] = False, drift.sieve.moved[c]
-    for c in range(count):
-        drift.is_mover[drift.movers[c]], drift.sieve.doubt[drift.movers[c]] = True, 0
-
-
-cdef bint plan_search(
-    Drift* drift, const Packed* packed, const int32_t* labels, const float* upper,
-    const float* lower, double* cycles,
+cdef double sifting_cycles(
+    const Drift* drift, const Packed* packed, Py_ssize_t count, Found sample, Py_ssize_t size
 ) noexcept nogil:
-    cdef int32_t[SAMPLE] some_labels
-    cdef int32_t[SAMPLE + 16] open, near
-    cdef float[SAMPLE] some_upper, some_lower
-    cdef Py_ssize_t k = drift.k, count = 0, best = -1
-    cdef Py_ssize_t size = min(packed.n, <Py_ssize_t>SAMPLE), n_open, n_near, i
-    cdef double cost, gathering = 8 + drift.d / 4.0
+    """What a row would cost with `count` movers. `sample.upper` is as at the last search."""
+    cdef float moved, rest = drift.sieve.moved[drift.movers[count]]
+    cdef double gathering = 16 + 0.6 * drift.d
+    cdef Py_ssize_t i, unproved = 0
+    for i in range(size):
+        moved = drift.sieve.moved[sample.nearest[i]]
+        unproved += not sample.upper[i] + (moved if moved <= rest else 0) < sample.lower[i] - rest
+    return (
+        SIFT_CYCLES + (row_cycles(packed, count + 4) if count else 0)
+        + (gathering + row_cycles(packed, drift.k)) * unproved / size
+    )
+
+
+cdef bint plan_search(Drift* drift, const Packed* packed, Found known, double* cycles) noexcept nogil:
+    cdef int32_t[SAMPLE] labels
+    cdef float[SAMPLE] upper, lower
+    cdef Py_ssize_t k = drift.k, size = min(packed.n, <Py_ssize_t>SAMPLE), count = 0, best = -1, i
     cdef Py_ssize_t step = packed.n // size
+    cdef Found sample = Found(&labels[0], &upper[0], &lower[0])
+    cdef double cost
     for i in range(k):
         drift.keys[i] = -drift.sieve.moved[i]
     argsort(drift.keys, k, drift.movers, drift.movers + k)
-    while count < k:
-        choose_movers(drift, count)
-        for i in range(size):
-            some_labels[i] = labels[i * step]
-            some_upper[i], some_lower[i] = upper[i * step], lower[i * step]
-        n_open = nearest_kernels.sift(
-            &drift.sieve, some_labels, some_upper, some_lower, size, open, near, &n_near
-        )
-        cost = SIFT_CYCLES + (
-            n_open * (gathering + row_cycles(packed, k))
-            + n_near * (gathering + row_cycles(packed, count) + 0.05 * row_cycles(packed, k))
-        ) / size
+    for i in range(size):
+        labels[i], upper[i], lower[i] = known.nearest[i * step], known.upper[i * step], known.lower[i * step]
+    while count < k and row_cycles(packed, count) < cycles[0]:
+        cost = sifting_cycles(drift, packed, count, sample, size)
         if cost < cycles[0]:
             best, cycles[0] = count, cost
-        if drift.sieve.rest == 0 or n_open == 0:
-            break
-        count += max(4, count // 8 * 4)
+        count += max(4, count // 16 * 4)
     if best >= 0:
-        choose_movers(drift, best)
+        drift.n_movers = best
+        drift.sieve.most = drift.sieve.moved[drift.movers[0]]
+        drift.sieve.rest = drift.sieve.moved[drift.movers[best]]
     return best >= 0

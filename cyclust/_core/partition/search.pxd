@@ -17,9 +17,8 @@ cdef enum:
 cdef struct Desk:
     Found found
     Panels gathered
-    int32_t* near           # rows that only a mover could take
-    int32_t* open           # rows that any centre could take
-    int32_t* close          # close calls
+    int32_t* open           # rows whose centre is not proved yet
+    int32_t* close          # those of them that a screen left in doubt
     double* row             # a row, then its squared distances to all centres
 
 # Finds every row's nearest centre, again and again as the centres move.

@@ -32,19 +32,22 @@ cdef enum:
 
 
 cdef Probe new_probe(Py_ssize_t capacity, Py_ssize_t d, Scratch* keep) noexcept nogil:
-    return Probe(take_floats(keep, capacity * d), take_floats(keep, capacity + 4), 0, 0, d)
+    return Probe(
+        take_floats(keep, capacity * d), take_floats(keep, capacity + 4),
+        take_floats(keep, capacity + 4), 0, 0, d,
+    )
 
 
 cdef Desk new_desk(const Search* search, Py_ssize_t capacity, Scratch* keep) noexcept nogil:
     cdef Py_ssize_t room = search.chunk + 16
-    cdef float* bounds = take_floats(keep, 3 * room)
-    cdef int32_t* lists = take_labels(keep, 4 * room)
+    cdef float* bounds = take_floats(keep, 2 * room)
+    cdef int32_t* lists = take_labels(keep, 3 * room)
     cdef Desk desk
     desk.gathered = take_panels(search.packed, search.piece, keep)
     desk.row = take_doubles(keep, search.packed.X.d + capacity)
     if not keep.failed:
-        desk.found = Found(lists, bounds, bounds + room, bounds + 2 * room)
-        desk.near, desk.open, desk.close = lists + room, lists + 2 * room, lists + 3 * room
+        desk.found = Found(lists, bounds, bounds + room)
+        desk.open, desk.close = lists + room, lists + 2 * room
     return desk
 
 
@@ -63,7 +66,8 @@ cdef Search new_search(
     search.all = new_probe(capacity, d, keep)
     search.upper = search.lower = NULL
     if remember:
-        search.upper, search.lower = take_floats(keep, n), take_floats(keep, n)
+        search.upper = take_floats(keep, round_up(n, tile))
+        search.lower = take_floats(keep, round_up(n, tile))
         search.drift = new_drift(capacity, d, keep)
         search.movers = new_probe(capacity, d, keep)
     search.stages = take_stages(packed, search.chunk, keep)
@@ -89,55 +93,27 @@ cdef struct Chunk:
 cdef Py_ssize_t screen_all(Chunk* chunk) noexcept nogil:
     """Screen every row against every centre. The open list gets the close calls."""
     cdef Found found = chunk.desk.found
-    found.floor = NULL
+    if chunk.upper:
+        found.upper, found.lower = chunk.upper, chunk.lower
     cdef Py_ssize_t n_close = nearest_kernels.search(
         chunk.screen, &chunk.search.all, chunk.panels, chunk.count, found, chunk.desk.open
     )
     memcpy(chunk.labels, found.nearest, chunk.count * sizeof(int32_t))
-    if chunk.upper:
-        memcpy(chunk.upper, found.upper, chunk.count * sizeof(float))
-        memcpy(chunk.lower, found.lower, chunk.count * sizeof(float))
     return n_close
-
-
-cdef inline Py_ssize_t screen_piece(
-    Chunk* chunk, const Probe* probe, const int32_t* listed, Py_ssize_t count
-) noexcept nogil:
-    cdef Desk* desk = chunk.desk
-    chunk.search.packed.kernels.gather(chunk.panels, probe.d, listed, count, desk.gathered)
-    return nearest_kernels.search(chunk.screen, probe, desk.gathered, count, desk.found, desk.close)
-
-
-cdef Py_ssize_t screen_near(Chunk* chunk, Py_ssize_t n_near, Py_ssize_t n_open) noexcept nogil:
-    """Screen the near list against the movers. Rows that stay in doubt join the open list."""
-    cdef const Drift* drift = &chunk.search.drift
-    cdef Found found = chunk.desk.found
-    cdef Py_ssize_t start = 0, count, i, row
-    cdef float lower
-    while start < n_near:
-        count = min(chunk.search.piece, n_near - start)
-        screen_piece(chunk, &chunk.search.movers, chunk.desk.near + start, count)
-        for i in range(count):
-            row = chunk.desk.near[start + i]
-            lower = found.floor[i]
-            if drift.is_mover[chunk.labels[row]]:
-                chunk.labels[row] = drift.movers[found.nearest[i]]
-                chunk.upper[row], lower = found.upper[i], found.lower[i]
-            chunk.lower[row] = min(chunk.lower[row], lower)
-            chunk.desk.open[n_open] = row
-            n_open += not chunk.upper[row] < chunk.lower[row]
-        start += count
-    return n_open
 
 
 cdef Py_ssize_t screen_open(Chunk* chunk, Py_ssize_t n_open) noexcept nogil:
     """Screen the open list against every centre. It is left with the close calls."""
     cdef Found found = chunk.desk.found
+    cdef const Packed* packed = chunk.search.packed
     cdef int32_t* listed = chunk.desk.open
     cdef Py_ssize_t start = 0, left = 0, count, n_close, i
     while start < n_open:
         count = min(chunk.search.piece, n_open - start)
-        n_close = screen_piece(chunk, &chunk.search.all, listed + start, count)
+        packed.kernels.gather(chunk.panels, packed.X.d, listed + start, count, chunk.desk.gathered)
+        n_close = nearest_kernels.search(
+            chunk.screen, &chunk.search.all, chunk.desk.gathered, count, found, chunk.desk.close
+        )
         for i in range(count):
             chunk.labels[listed[start + i]] = found.nearest[i]
         if chunk.upper:
@@ -172,7 +148,7 @@ cdef void settle(Chunk* chunk, Py_ssize_t row) noexcept nogil:
 cdef void search_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef Search* search = <Search*>data
     cdef Py_ssize_t first = index * search.chunk, count = min(search.chunk, search.packed.n - first)
-    cdef Py_ssize_t n_near, n_open, i
+    cdef Py_ssize_t n_open, i
     cdef Chunk chunk = Chunk(
         search, &search.desks[thread], first, count,
         panels_at(search.packed, first, count, &search.stages[thread]),
@@ -182,10 +158,10 @@ cdef void search_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
         chunk.upper, chunk.lower = search.upper + first, search.lower + first
     if search.bounded:
         n_open = nearest_kernels.sift(
-            &search.drift.sieve, chunk.labels, chunk.upper, chunk.lower, count,
-            chunk.desk.open, chunk.desk.near, &n_near,
+            chunk.screen, &search.drift.sieve, &search.movers, chunk.panels, count,
+            Found(chunk.labels, chunk.upper, chunk.lower), chunk.desk.open,
         )
-        n_open = screen_open(&chunk, screen_near(&chunk, n_near, n_open))
+        n_open = screen_open(&chunk, n_open)
     else:
         n_open = screen_all(&chunk)
     if chunk.screen == EXPANDED and n_open >= MANY_CLOSE_CALLS:
@@ -205,7 +181,7 @@ cdef Status find_nearest(Search* search, const double* centers, Py_ssize_t k) no
         if not measure_drift(&search.drift, centers, k) and known:
             return OK
         search.bounded = known and bounds_pay(packed, k) and plan_search(
-            &search.drift, packed, search.labels, search.upper, search.lower, &cycles
+            &search.drift, packed, Found(search.labels, search.upper, search.lower), &cycles
         )
     search.centers, search.all.k = centers, k
     nearest_kernels.aim(&search.all, centers, NULL, packed.origin)

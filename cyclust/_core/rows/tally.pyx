@@ -10,6 +10,7 @@ from libc.string cimport memcmp, memcpy, memset
 
 from cyclust._core.kernels.exact cimport SUMS, column_weight, record_size
 from cyclust._core.rows.reading cimport exact, rows_per_read
+from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.memory cimport take, take_doubles
 from cyclust._core.runtime.sizes cimport ceil_div, clamp, round_up
 from cyclust._core.runtime.status cimport OK
@@ -19,6 +20,8 @@ cdef enum:
     BUDGET = 1 << 22        # doubles for all slabs' records, unless one slab needs more
     MOST_SLABS = 256
     RUN = 16                # labels compared at once
+    WINDOW = 4096           # rows whose changes are listed at once
+    LOOK_AHEAD = 12         # changed rows on their way from memory
     READS_PER_POLL = 256
     MERGE_STEP = 2048
 
@@ -37,7 +40,7 @@ cdef Tally new_tally(
     tally.X, tally.run, tally.capacity = X, keep.run, capacity
     tally.slab_size = round_up(capacity * record_size(X), 8)
     # Adding up the slabs must cost little beside filling them.
-    cdef Py_ssize_t slabs = min(X.n // (16 * capacity), X.n * X.d // 32768)
+    cdef Py_ssize_t slabs = min(X.n // (64 * capacity), X.n * X.d // 32768)
     slabs = clamp(min(slabs, BUDGET // tally.slab_size), 1, MOST_SLABS)
     tally.slab_rows = round_up(ceil_div(X.n, slabs), RUN)
     tally.slabs = ceil_div(X.n, tally.slab_rows)
@@ -105,11 +108,15 @@ cdef void move_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef int32_t* old = tally.counted
     cdef const int32_t* new = job.labels
     cdef const double* row
-    cdef int32_t[256] moved
-    cdef Py_ssize_t count, m
-    for start in range(slab * tally.slab_rows, stop, 256):
-        count = list_changes(old + start, new + start, min(stop - start, 256), moved)
+    cdef int32_t[WINDOW] moved
+    cdef Py_ssize_t count, m, fetched
+    for start from slab * tally.slab_rows <= start < stop by WINDOW:
+        count = list_changes(old + start, new + start, min(stop - start, <Py_ssize_t>WINDOW), moved)
+        fetched = 0
         for m in range(count):
+            while fetched < min(m + LOOK_AHEAD, count):
+                prefetch_row(X, start + moved[fetched])
+                fetched += 1
             i = start + moved[m]
             if in_group(job, old[i], group) or in_group(job, new[i], group):
                 row = exact.read(X, i, 1, tally.buffers + thread * buffer_size(X))
@@ -121,6 +128,15 @@ cdef void move_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
                 old[i] = new[i]
         if count and not tally.drifted:
             tally.drifted = True
+
+
+cdef inline void prefetch_row(const Matrix* X, Py_ssize_t row) noexcept nogil:
+    cdef Py_ssize_t size = 4 if X.single else 8, j
+    if X.column_stride == 1:
+        prefetch(X.cells, row * X.row_stride * size, min(X.d * size + 56, 1024))
+    else:
+        for j in range(min(X.d, 16)):
+            prefetch(X.cells, (row * X.row_stride + j * X.column_stride) * size, 1)
 
 
 cdef inline Py_ssize_t list_changes(

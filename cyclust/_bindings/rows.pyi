@@ -1,0 +1,23 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cyclust._bindings.calls import Call
+
+METRICS: dict[str, int]
+
+class Rows:
+    def __init__(
+        self, cells: NDArray[Any], metric: str, weights: NDArray[np.float64] | None, call: Call
+    ) -> None: ...
+    @property
+    def n(self) -> int: ...
+    @property
+    def d(self) -> int: ...
+    @property
+    def incomplete(self) -> bool: ...
+    @property
+    def scale(self) -> float: ...
+    def part(self, first: int, count: int) -> Rows: ...
+    def working(self) -> NDArray[np.float64]: ...
