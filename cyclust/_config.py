@@ -10,7 +10,7 @@ __version__ = "0.1.0"
 def show_config() -> None:
     """Print the instruction set and threads in use.
 
-    ``CYCLUST_ISA`` (``baseline``, ``avx2`` or ``avx512``), read at import, caps the instruction set.
+    ``CYCLUST_ISA``, read at import, caps the set at ``baseline``, ``avx2`` or ``avx512``.
 
     Examples
     --------

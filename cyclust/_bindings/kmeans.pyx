@@ -80,7 +80,7 @@ def merge(Rows frame, k, int request, double[::1] into, const double[::1] later,
 
 
 def lloyd_over(accumulate, Rows frame, init, max_iter, tol, bint renumber, Call call):
-    """Return centers, inertia, n_iter and converged, with `accumulate(model, request)` as the pass."""
+    """Return centers, inertia, n_iter and converged. The pass is `accumulate(model, request)`."""
     centers = np.array(init, order="C")
     k = len(centers)
     cdef double[:, ::1] cells = centers

@@ -94,7 +94,7 @@ def as_centers(init: Any, k: int, table: Table, argument: str = "init") -> NDArr
 def explain(fault: str, cells: Cells, metric: str, first_row: int = 0) -> str:
     """Say what the core found wrong with the cells, where, and what to do."""
 
-    def rows(test: Callable[[Floats], NDArray[np.bool_]]) -> str:
+    def rows(test: Callable[[Floats], Any]) -> str:
         step = max(1, 2**22 // cells.values.shape[1])
         starts = range(0, len(cells.values), step)
         found = [i + np.flatnonzero(test(cells.values[i : i + step])) for i in starts]
@@ -102,7 +102,7 @@ def explain(fault: str, cells: Cells, metric: str, first_row: int = 0) -> str:
 
     if fault == "bad distances":
         return (
-            'under metric="precomputed", X must hold distances: none negative and, if it is square, '
+            'under metric="precomputed", X must hold distances: none negative and, if square, '
             "symmetric with a zero diagonal"
         )
     if fault == "infinite cell":
@@ -148,9 +148,8 @@ def _check_shape(values: Floats, takes_distances: bool) -> None:
         remedy = "; use X.reshape(-1, 1) for one column or X.reshape(1, -1) for one row"
         if takes_distances:
             remedy += ', or metric="precomputed" for condensed distances'
-        raise ValueError(
-            f"X must be 2-D, rows by columns, not {values.ndim}-D{remedy if values.ndim == 1 else ''}"
-        )
+        remedy *= values.ndim == 1
+        raise ValueError(f"X must be 2-D, rows by columns, not {values.ndim}-D{remedy}")
     if not values.size:
         raise ValueError(f"X is empty: its shape is {values.shape}")
     if len(values) > MOST_ROWS:

@@ -50,5 +50,7 @@ cdef inline Py_ssize_t record_size(const Matrix* X) noexcept nogil:
     return SUMS + (2 * X.d if X.incomplete else X.d)
 
 
-cdef inline double column_weight(const Matrix* X, const double* record, Py_ssize_t j) noexcept nogil:
+cdef inline double column_weight(
+    const Matrix* X, const double* record, Py_ssize_t j
+) noexcept nogil:
     return record[SUMS + X.d + j] if X.incomplete else record[WEIGHT]

@@ -158,8 +158,10 @@ cdef inline void add_scaled(
     double* sums, double weight, const double* row, const double* origin, Py_ssize_t d
 ) noexcept nogil:
     cdef Py_ssize_t j = 0
+    cdef vec gap
     while j + LANES <= d:
-        store(<real*>sums + j, load(<real*>sums + j) + splat(weight) * load_difference(row + j, origin + j))
+        gap = load_difference(row + j, origin + j)
+        store(<real*>sums + j, load(<real*>sums + j) + splat(weight) * gap)
         j += LANES
     for j in range(j, j + <Py_ssize_t>(<size_t>d % LANES)):
         sums[j] += weight * (row[j] - origin[j])

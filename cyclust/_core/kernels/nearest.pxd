@@ -32,8 +32,8 @@ cdef struct NearestKernels:
     void (*aim)(
         Probe* probe, const double* centers, const Py_ssize_t* listed, const double* origin
     ) noexcept nogil
-    # Search `count` rows, and fill `found` to the end of their last tile. Those whose nearest centre
-    # is not proved are listed in `close`, which has room for 16 more, and counted.
+    # Search `count` rows, and fill `found` to the end of their last tile. Those whose nearest
+    # centre is not proved are listed in `close`, which has room for 16 more, and counted.
     Py_ssize_t (*search)(
         Screen screen, const Probe* probe, Panels rows, Py_ssize_t count, Found found,
         int32_t* close,

@@ -125,13 +125,15 @@ cdef inline Py_ssize_t search_by(
     cdef Podium top
     cdef Bounds squares
     cdef Py_ssize_t start, at, n_close = 0
+    cdef vec norm
     cdef unsigned unproved
     cdef int p
     for start from 0 <= start < count by TILE_PANELS * LANES:
         top = rank_centers(term, probe, <real*>rows.cells + start * probe.d)
         for p in range(TILE_PANELS):
             at = start + p * LANES
-            squares = bounds_of(term, probe, load(<real*>rows.norms + at), top.best[p], top.second[p])
+            norm = load(<real*>rows.norms + at)
+            squares = bounds_of(term, probe, norm, top.best[p], top.second[p])
             store_indices(found.nearest + at, top.winner[p])
             store(<real*>found.upper + at, vsqrt(squares.upper))
             store(<real*>found.lower + at, vsqrt(squares.lower))
@@ -166,7 +168,8 @@ cdef inline void sift_tile(
         moved[p] = look_up(<real*>sieve.moved, known.nearest + p * LANES, LANES)
         upper = (load(<real*>known.upper + p * LANES) + moved[p]) * up
         store(<real*>known.upper + p * LANES, upper)
-        proved &= lanes_of(less(upper, (load(<real*>known.lower + p * LANES) - splat(sieve.most)) * down))
+        lower = load(<real*>known.lower + p * LANES) - splat(sieve.most)
+        proved &= lanes_of(less(upper, lower * down))
     if proved == first_lanes(LANES) or movers.k == 0:
         for p in range(TILE_PANELS):
             lower = load(<real*>known.lower + p * LANES) - splat(sieve.most)

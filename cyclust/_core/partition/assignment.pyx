@@ -29,7 +29,7 @@ cdef Status accumulate(
     cdef const Matrix* X = state.packed.X
     cdef const int32_t* labels = state.search.labels
     cdef Statistics statistics = statistics_in(flat, X, k)
-    cdef Py_ssize_t c
+    cdef Py_ssize_t c, row
     cdef Status status = find_nearest(&state.search, centers, k)
     if status == OK and request & RECORDS:
         status = tally_sums(&state.tally, labels, k, request & FRESH, statistics.records)
@@ -38,7 +38,8 @@ cdef Status accumulate(
         status = tally_errors(&state.tally, labels, centers, k, statistics.errors, NULL)
     if status == OK and request & FAR_ROWS:
         for c in range(k):
-            copy_row(X, <Py_ssize_t>statistics.errors[c].farthest_row, statistics.far_rows + c * X.d)
+            row = <Py_ssize_t>statistics.errors[c].farthest_row
+            copy_row(X, row, statistics.far_rows + c * X.d)
     return status
 
 

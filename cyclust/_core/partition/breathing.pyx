@@ -2,7 +2,7 @@
 
 A breath splits m clusters of large error, runs Lloyd's algorithm, takes m centres away and runs it
 again. Breaths alternate between Fritzke's way of taking them, by least utility, and merging the
-pairs that cost least by Ward's criterion: each leaves minima that the other stays in. After two
+pairs that cost least by Ward's criterion: each leaves minima that the other stays in. After a few
 breaths without progress m falls. The result is the best seen, so never worse than the start.
 """
 
@@ -26,7 +26,7 @@ from cyclust._core.runtime.threads cimport stopped
 
 cdef enum:
     DEPTH = 6
-    PATIENCE = 2
+    TINY = 64               # rows; breaths are then so cheap that more may fail
     MOST_UPDATES = 100
     SMALL_CLUSTER = 32      # rows; in clusters this small, Lloyd's algorithm alone stays put
 
@@ -104,12 +104,12 @@ cdef double find_partner(Lungs* lungs, Py_ssize_t c, bint by_ward) noexcept nogi
     """Note the centre nearest to c, or cheapest to merge with it, and return the square or cost."""
     cdef const Lloyd* lloyd = lungs.lloyd
     cdef Py_ssize_t d = lloyd.source.frame.d, other
-    cdef double cost, least = INFINITY
+    cdef double cost, least = INFINITY, weight = lungs.weights[c]
     exact.squared_distances(lloyd.centers + c * d, lloyd.centers, lloyd.k, d, lungs.squares)
     for other in range(lloyd.k):
         cost = lungs.squares[other]
         if by_ward:
-            cost *= lungs.weights[c] / (lungs.weights[c] + lungs.weights[other]) * lungs.weights[other]
+            cost *= weight / (weight + lungs.weights[other]) * lungs.weights[other]
         if other != c and not cost >= least:
             least, lungs.partners[c] = cost, other
     return least
@@ -207,6 +207,7 @@ cdef Status breathe(Lloyd* lloyd, Search* search, Random* rng) noexcept nogil:
     cdef Scratch scratch = new_scratch(lloyd.run)
     cdef Py_ssize_t k = lloyd.k, size = k * lloyd.source.frame.d, breaths = 0, failures = 0
     cdef Py_ssize_t m = breath_depth(k, search.packed.n), room = k + m
+    cdef Py_ssize_t patience = 8 if search.packed.n <= TINY else 2
     cdef Lungs lungs = Lungs(
         lloyd, search, rng, take_doubles(&scratch, room), take_doubles(&scratch, room),
         <double*>take_zeros(&scratch, room, sizeof(double)), take_indices(&scratch, 2 * room),
@@ -217,7 +218,7 @@ cdef Status breathe(Lloyd* lloyd, Search* search, Random* rng) noexcept nogil:
     cdef Status status = NO_MEMORY if scratch.failed else come_to_rest(&lungs)
     while status == OK:
         failures += not lloyd.inertia < lowest * (1 - PROGRESS)
-        if failures == PATIENCE:
+        if failures == patience:
             m, failures = m - max(1, m // 4), 0
         if breaths == 0 or lloyd.inertia < lowest * (1 - 1e-9):
             lowest = lloyd.inertia

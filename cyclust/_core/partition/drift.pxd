@@ -20,7 +20,9 @@ cdef bint measure_drift(Drift* drift, const double* centers, Py_ssize_t k) noexc
 
 # Choose the movers. False if screening every row is cheaper; otherwise `cycles` becomes the cost
 # of a row.
-cdef bint plan_search(Drift* drift, const Packed* packed, Found known, double* cycles) noexcept nogil
+cdef bint plan_search(
+    Drift* drift, const Packed* packed, Found known, double* cycles
+) noexcept nogil
 
 
 cdef inline float widened(double bound, int direction) noexcept nogil:

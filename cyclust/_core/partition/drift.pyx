@@ -65,7 +65,9 @@ cdef double sifting_cycles(
     )
 
 
-cdef bint plan_search(Drift* drift, const Packed* packed, Found known, double* cycles) noexcept nogil:
+cdef bint plan_search(
+    Drift* drift, const Packed* packed, Found known, double* cycles
+) noexcept nogil:
     cdef int32_t[SAMPLE] labels
     cdef float[SAMPLE] upper, lower
     cdef Py_ssize_t k = drift.k, size = min(packed.n, <Py_ssize_t>SAMPLE), count = 0, best = -1, i
@@ -76,7 +78,8 @@ cdef bint plan_search(Drift* drift, const Packed* packed, Found known, double* c
         drift.keys[i] = -drift.sieve.moved[i]
     argsort(drift.keys, k, drift.movers, drift.movers + k)
     for i in range(size):
-        labels[i], upper[i], lower[i] = known.nearest[i * step], known.upper[i * step], known.lower[i * step]
+        labels[i] = known.nearest[i * step]
+        upper[i], lower[i] = known.upper[i * step], known.lower[i * step]
     while count < k and row_cycles(packed, count) < cycles[0]:
         cost = sifting_cycles(drift, packed, count, sample, size)
         if cost < cycles[0]:

@@ -120,7 +120,9 @@ cdef Status kmeans_from_source(
 ) noexcept nogil:
     cdef Scratch scratch = new_scratch(run)
     cdef Lloyd lloyd = new_lloyd(source, options.k, &scratch)
-    cdef Status status = NO_MEMORY if scratch.failed else start_given(&lloyd, fit.centers, options.k)
+    if scratch.failed:
+        return release(&scratch, NO_MEMORY)
+    cdef Status status = start_given(&lloyd, fit.centers, options.k)
     if status == OK:
         status = descend(&lloyd, options.max_iter, options.tol, True)
     return release(&scratch, finish(&lloyd, options, fit, status))

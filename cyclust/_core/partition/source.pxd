@@ -1,8 +1,8 @@
 # Accumulate, then update: a fit loop sees its rows only through a pass.
 #
-# A pass reads a model and fills statistics. Both are flat arrays of doubles, laid out by the family,
-# so they can travel to other processes. The family also says how statistics from two sets of rows
-# merge, and what `request` means.
+# A pass reads a model and fills statistics. Both are flat arrays of doubles in the family's own
+# layout, so they can travel to other processes. The family also says how statistics from two sets
+# of rows merge, and what `request` means.
 
 from cyclust._core.runtime.matrix cimport Matrix
 from cyclust._core.runtime.status cimport Status

@@ -41,7 +41,8 @@ cdef inline double joining_cost(
     cdef double both = mass + weight
     if not spherical:
         return weight * mass / both * square
-    return 2 * weight * mass * square / (both + sqrt(max(both * both - weight * mass * square, 0.0)))
+    square *= weight * mass
+    return 2 * square / (both + sqrt(max(both * both - square, 0.0)))
 
 
 cdef void join(Clusters* clusters, Py_ssize_t c, const double* row, double weight) noexcept nogil:
@@ -118,8 +119,8 @@ cdef Status sweep(Clusters* clusters, Lloyd* lloyd, Search* search, double* gain
         return status
     memcpy(clusters.centers, lloyd.centers, lloyd.k * X.d * sizeof(double))
     for i in range(X.n):
-        home, weight, upper, lower = search.labels[i], weight_of(X, i), search.upper[i], search.lower[i]
-        mass = clusters.masses[home]
+        home, upper, lower = search.labels[i], search.upper[i], search.lower[i]
+        weight, mass = weight_of(X, i), clusters.masses[home]
         if upper * upper * mass * (lightest + weight) <= lower * lower * lightest * (mass - weight):
             continue
         if weight > 0 and clusters.counts[home] > 1 and mass > weight * (1 + 1e-6):

@@ -44,7 +44,9 @@ cdef inline Py_ssize_t row_at(const Packed* packed, Py_ssize_t position) noexcep
     return packed.order[position] if packed.order else position
 
 
-cdef inline Panels panels_from(const Packed* packed, Panels panels, Py_ssize_t first) noexcept nogil:
+cdef inline Panels panels_from(
+    const Packed* packed, Panels panels, Py_ssize_t first
+) noexcept nogil:
     """Skip `first` rows, a whole number of panels."""
-    cdef Py_ssize_t size = packed.kernels.cell_bytes
-    return Panels(<char*>panels.cells + first * packed.X.d * size, <char*>panels.norms + first * size)
+    cdef Py_ssize_t skipped = first * packed.kernels.cell_bytes
+    return Panels(<char*>panels.cells + skipped * packed.X.d, <char*>panels.norms + skipped)

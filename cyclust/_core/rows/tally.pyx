@@ -163,10 +163,10 @@ cdef void merge_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef Py_ssize_t first = index * MERGE_STEP, slab, j
     cdef Py_ssize_t count = min(job.k * record_size(job.tally.X) - first, <Py_ssize_t>MERGE_STEP)
     cdef double* out = job.out + first
-    cdef const double* part = job.tally.records + first
-    memcpy(out, part, count * sizeof(double))
+    cdef const double* part
+    memcpy(out, job.tally.records + first, count * sizeof(double))
     for slab in range(1, job.tally.slabs):
-        part += job.tally.slab_size
+        part = job.tally.records + slab * job.tally.slab_size + first
         for j in range(count):
             out[j] += part[j]
 
