@@ -1,26 +1,36 @@
-"""Indices of a clustering."""
+"""Indices of a clustering, from the rows."""
 
 import numpy as np
 
+from libc.math cimport NAN
 from libc.stdint cimport int32_t
 
 from cyclust._bindings.calls cimport Call
 from cyclust._bindings.rows cimport Rows
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release
 from cyclust._core.runtime.status cimport OK, Status
+from cyclust._core.validity cimport centers, imputation, neighbors, silhouette, stability
+from cyclust._core.validity cimport dunn as extremes
 from cyclust._core.validity cimport scatter as core
-from cyclust._core.validity cimport silhouette
+from cyclust._core.validity.labellings cimport Labellings, count_clusters
+
+from cyclust._bindings.calls import require_memory
 
 
-def silhouettes(
-    Rows rows, const int32_t[:, ::1] labels, const Py_ssize_t[::1] ks,
-    const Py_ssize_t[::1] scored, Call call,
-):
+cdef Labellings labellings(
+    Rows rows, const int32_t[:, ::1] labels, const Py_ssize_t[::1] ks
+) except *:
+    if labels.shape[0] != ks.shape[0] or labels.shape[1] != rows.matrix.n:
+        raise ValueError("each labelling needs its k, and a label for each row")
+    return Labellings(&labels[0, 0], &ks[0], ks.shape[0])
+
+
+def silhouettes(Rows rows, labels, ks, const Py_ssize_t[::1] scored, Call call):
     """The width of each scored row (None: all), a row for each labelling."""
+    cdef Labellings all = labellings(rows, labels, ks)
     cdef Py_ssize_t count = rows.matrix.n if scored is None else scored.shape[0]
     cdef const Py_ssize_t* listed = NULL
-    cdef double[:, ::1] widths = np.empty((ks.shape[0], count))
-    cdef silhouette.Labellings all = silhouette.Labellings(&labels[0, 0], &ks[0], ks.shape[0])
+    cdef double[:, ::1] widths = np.empty((all.count, count))
     if scored is not None:
         listed = &scored[0]
     cdef Status status
@@ -30,21 +40,69 @@ def silhouettes(
     return widths.base
 
 
-def scatter(Rows rows, const int32_t[::1] labels, Py_ssize_t k, bint with_rivals, Call call):
-    """The within and between sums of squares in working units, and the indices from the means."""
+def dunn(Rows rows, labels, ks, Call call):
+    cdef Labellings all = labellings(rows, labels, ks)
+    cdef double[::1] indices = np.empty(all.count)
+    cdef Status status
+    with nogil:
+        status = extremes.dunn(&rows.matrix, all, &indices[0], &call.run)
+    call.check(status)
+    return indices.base
+
+
+def connectivity(Rows rows, labels, ks, Py_ssize_t n_neighbors, Call call):
+    cdef Labellings all = labellings(rows, labels, ks)
+    cdef double[::1] sums = np.empty(all.count)
+    cdef Status status
+    with nogil:
+        status = neighbors.connectivity(&rows.matrix, all, n_neighbors, &sums[0], &call.run)
+    call.check(status)
+    return sums.base
+
+
+def mean_distances(Rows rows, labels, ks, Call call):
+    """From each row to each cluster of each labelling."""
+    cdef Labellings all = labellings(rows, labels, ks)
+    require_memory(8.0 * rows.matrix.n * count_clusters(all))
+    cdef double[:, ::1] means = np.empty((rows.matrix.n, count_clusters(all)))
+    cdef Status status
+    with nogil:
+        status = stability.mean_distances(&rows.matrix, all, &means[0, 0], &call.run)
+    call.check(status)
+    return means.base
+
+
+def scatter(Rows rows, const int32_t[::1] labels, Py_ssize_t k, wanted, Call call):
+    """The sums of squares in working units, and the indices from the means. Those that cost more
+    than the sums are NaN unless they are wanted."""
     cdef Scratch scratch = new_scratch(&call.run)
     cdef core.Scatter found
-    cdef double within = 0, between = 0, ratio = 0, rivalry = 0
+    cdef double within = 0, between = 0, ratio = 0, rivalry = NAN, spread = NAN, distance = NAN
+    cdef bint rivals = "davies_bouldin" in wanted, inner = "homogeneity" in wanted
+    cdef bint outer = "separation" in wanted
     cdef Status status
     with nogil:
         status = core.measure_scatter(&found, &rows.matrix, &labels[0], k, &scratch)
         if status == OK:
             within, between = core.within_squares(&found), core.between_squares(&found)
             ratio = core.calinski_harabasz(&found)
-        if status == OK and with_rivals:
+        if status == OK and rivals:
             status = core.davies_bouldin(&found, &rivalry, &scratch)
+        if status == OK and inner:
+            status = centers.homogeneity(&found, &labels[0], &spread, &scratch)
+        if status == OK and outer:
+            status = centers.separation(&found, &distance, &scratch)
         status = release(&scratch, status)
     call.check(status)
     return {
-        "within": within, "between": between, "calinski_harabasz": ratio, "davies_bouldin": rivalry
+        "within": within, "between": between, "calinski_harabasz": ratio, "davies_bouldin": rivalry,
+        "homogeneity": spread, "separation": distance,
     }
+
+
+def impute(Rows rows, Py_ssize_t n_neighbors, double[:, ::1] filled, Call call):
+    """Overwrite the cells of `filled` that are missing in the rows and have neighbours."""
+    cdef Status status
+    with nogil:
+        status = imputation.impute_from_neighbors(&rows.matrix, n_neighbors, &filled[0, 0], &call.run)
+    call.check(status)

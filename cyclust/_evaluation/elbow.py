@@ -18,7 +18,7 @@ ROUNDING = 1e-10  # percent
 
 
 def elbow(ks: Sequence[int], explained: ArrayLike, n: int) -> int | None:
-    """The k with the sharpest bend, or None. ``explained`` is in percent, of n rows; NaN is skipped.
+    """The k with the deepest of the sharp bends, or None. ``explained`` is in percent, of n rows; NaN is skipped.
 
     Examples
     --------
@@ -32,7 +32,7 @@ def elbow(ks: Sequence[int], explained: ArrayLike, n: int) -> int | None:
     }
     x = np.log(list(curve))
     y = np.log(np.maximum(100 - np.array(list(curve.values())), ROUNDING))
-    best, sharpest = None, 0.0
+    best, most_saved = None, min(LEAST_ROWS, n / 2)
     for i, k in list(enumerate(curve))[1:-1]:
         ahead = slice(i + 1, i + 1 + LOOK_AHEAD)
         before = (y[i - 1] - y[i]) / (x[i] - x[i - 1])
@@ -40,6 +40,6 @@ def elbow(ks: Sequence[int], explained: ArrayLike, n: int) -> int | None:
         bend = before / max(after, ROUNDING)
         sharp = bend > (LEAST_STEEP_BEND if before > STEEP else LEAST_BEND)
         rows_saved = (before - after) * (x[i] - x[i - 1]) * n
-        if sharp and rows_saved >= min(LEAST_ROWS, n) and bend > sharpest:
-            best, sharpest = k, bend
+        if sharp and rows_saved > most_saved:
+            best, most_saved = k, rows_saved
     return best

@@ -81,7 +81,7 @@ def scatter_of(
 
     Those that cost more than the passes are there only if they are ``wanted``.
     """
-    found = validity.scatter(table.rows, labels.codes, labels.k, "davies_bouldin" in wanted, call)
+    found = validity.scatter(table.rows, labels.codes, labels.k, wanted, call)
     total = found["within"] + found["between"]
     return {**found, "explained_variance": 100 * found["between"] / total if total else math.nan}
 

@@ -13,9 +13,6 @@ cdef struct Scatter:
     double* means           # NaN where a cluster has no observed cell
     Errors* errors
 
-# BAD_ARGUMENT unless the labels lie in 0..k-1.
-cdef Status check_labels(const int32_t* labels, Py_ssize_t n, Py_ssize_t k) noexcept nogil
-
 # Every cluster must have a row of positive weight. The arrays live in `keep`.
 cdef Status measure_scatter(
     Scatter* scatter, const Matrix* X, const int32_t* labels, Py_ssize_t k, Scratch* keep

@@ -15,18 +15,11 @@ from cyclust._core.rows.tally cimport Tally, cluster_means, new_tally, tally_err
 from cyclust._core.runtime.matrix cimport EUCLIDEAN, dense_matrix
 from cyclust._core.runtime.memory cimport take, take_doubles
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, NO_MEMORY, OK
+from cyclust._core.validity.labellings cimport check_labels
 
 cdef struct Rivalry:
     double* spreads         # by cluster, in the units of the distances between means
     double* worst           # by cluster; negative until it has a rival
-
-
-cdef Status check_labels(const int32_t* labels, Py_ssize_t n, Py_ssize_t k) noexcept nogil:
-    cdef Py_ssize_t i
-    cdef int outside = not 1 <= k <= n
-    for i in range(n):
-        outside |= <unsigned>labels[i] >= <unsigned>k
-    return BAD_ARGUMENT if outside else OK
 
 
 cdef Status measure_scatter(
