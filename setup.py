@@ -101,6 +101,11 @@ class BuildExtensions(build_ext):
         super().finalize_options()
         self.parallel = self.parallel or JOBS
 
+    def get_source_files(self) -> list[str]:
+        """What the source distribution holds: the sources, not the C made from them."""
+        kinds = ".pyx", ".pxd", ".h"
+        return [path.as_posix() for path in Path("cyclust").rglob("*") if path.suffix in kinds]
+
     def build_extensions(self) -> None:
         threads = next(module for module in self.extensions if module.name.endswith(".threads"))
         compile_flags, link_flags = self.openmp_flags()

@@ -1,0 +1,39 @@
+"""The kernels' tests again, on each lower instruction set that this CPU has."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from cyclust._bindings.calls import configuration
+
+from support import run_python
+
+FOUND = configuration()
+LOWER = FOUND["supported"][: FOUND["supported"].index(FOUND["instruction_set"])]
+
+
+@pytest.mark.parametrize("name", LOWER)
+def test_kernels(name):
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-x", "-m", "kernels", "-p", "no:cacheprovider"],
+        cwd=Path(__file__).parents[1],
+        env={**os.environ, "CYCLUST_ISA": name},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout[-5000:] + done.stderr[-5000:]
+
+
+@pytest.mark.parametrize("name", FOUND["supported"])
+def test_only_the_chosen_variant_is_loaded(name):
+    loaded = run_python(
+        """
+        import sys, cyclust
+        print(*{m.split("_")[-2] for m in sys.modules if m.endswith(("_f32", "_f64"))})
+        """,
+        CYCLUST_ISA=name,
+    )
+    assert loaded.split() == [name]
