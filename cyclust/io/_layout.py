@@ -93,7 +93,7 @@ def _id_column(head: Head, columns: list[int], options: Options) -> int | None:
     name = head.names[first]
     if key(name) == "gid" and "gweight" in map(key, head.names):  # A CDT's tree leaves.
         return columns[1]
-    if options.ids or head.preamble.fixes_header or not head.rows:
+    if options.ids or head.preamble.fixes_header or not head.rows or name in ("cluster", "k"):
         return first
     if is_id_name(name) or re.search(r"(\b|_)id$", name, re.I) or (head.header and not name):
         return first
@@ -175,6 +175,8 @@ def _count_annotation_rows(
         if label in options.keep:
             return count
         if label in options.annotation_rows or label in RESERVED_ROWS:
+            continue
+        if label == "GROUP" and "EWEIGHT" in labels[count:]:  # The clusters of a CDT's samples.
             continue
         if key(label) == "time":
             if not _is_ascending(cells):
