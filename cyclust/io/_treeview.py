@@ -105,7 +105,9 @@ def _table(
     if samples.labels is not None:
         yield spelling.line(["GROUP", *padding, *samples.labels.names[samples.labels.codes]])
     yield spelling.line(["EWEIGHT", *padding, *[1] * d])
-    yield from spelling.lines([*about.values(), *cells.values[np.ix_(genes.order, samples.order)].T])
+    yield from spelling.lines(
+        [*about.values(), *cells.values[np.ix_(genes.order, samples.order)].T]
+    )
 
 
 def _descriptions(given: Any, ids: NDArray[Any]) -> NDArray[Any]:
