@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from cyclust._evaluation import Selection
 from cyclust._evaluation.measures import HIGHER, MEASURES
 from cyclust.plot import _canvas as canvas
@@ -38,7 +36,7 @@ def criteria(selection: Selection, *, figure: FigureBase | None = None) -> Figur
 
     Examples
     --------
-    >>> import cyclust
+    >>> import cyclust, numpy as np
     >>> X = np.repeat([[0, 0], [9, 0], [0, 9]], 20, 0) + np.random.default_rng(0).random((60, 2))
     >>> figure = criteria(cyclust.choose_k(X, range(2, 7), criteria="silhouette"))
     >>> figure.axes[0].get_title("left"), figure.axes[0].get_title("right")

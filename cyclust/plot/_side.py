@@ -40,8 +40,7 @@ class Side:
         self.codes, self.colors = painted(self.labels, n)
         opens = np.r_[True, self.codes[1:] != self.codes[:-1]]
         self.blocks = np.flatnonzero(opens)
-        gap = n * min(_SLATE = "#55606b"
-_GAP, _ALL_GAPS / len(self.blocks))
+        gap = n * min(_GAP, _ALL_GAPS / len(self.blocks))
         starts = np.arange(n) + gap * (opens.cumsum() - 1)
         self.places, self.length = starts + 0.5, starts[-1] + 1
         self.bands = np.union1d(self.blocks, np.arange(0, n, -(-n // _MOST_BANDS)))
