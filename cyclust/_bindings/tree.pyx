@@ -5,10 +5,15 @@ import numpy as np
 from libc.stdint cimport int32_t
 
 from cyclust._bindings.calls cimport Call
+from cyclust._bindings.rows cimport Rows
+from cyclust._core.hierarchy.cophenetic cimport cophenetic, cophenetic_correlation
 from cyclust._core.hierarchy.cuts cimport BY_COUNT, BY_HEIGHT, BY_SIZE, CutRule, cut_tree
+from cyclust._core.hierarchy.leaf_order cimport order_leaves
 from cyclust._core.hierarchy.nodes cimport Tree, coefficient, read_tree
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, OK, Status
+
+from cyclust._bindings.calls import require_memory
 
 CUT_RULES = {"k": BY_COUNT, "height": BY_HEIGHT, "max_size": BY_SIZE}
 
@@ -22,10 +27,11 @@ cdef class Nodes:
 
     def __init__(self, const double[:, ::1] linkage, Call call):
         cdef Status status = BAD_ARGUMENT
+        cdef const double* lines = &linkage[0, 0] if linkage.shape[0] else NULL
         self.call, self.keep = call, new_scratch(&call.run)
         if linkage.shape[1] == 4:
             with nogil:
-                status = read_tree(&self.tree, &linkage[0, 0], linkage.shape[0] + 1, &self.keep)
+                status = read_tree(&self.tree, lines, linkage.shape[0] + 1, &self.keep)
         if status == BAD_ARGUMENT:
             raise ValueError(
                 "linkage is not a tree's matrix: each line must hold two earlier nodes that no "
@@ -52,3 +58,31 @@ cdef class Nodes:
             status = cut_tree(&self.tree, rule, limit, &labels[0], &k, &self.call.run)
         self.call.check(status)
         return labels.base, k
+
+    def ordered(self, Rows rows):
+        """The linkage matrix in optimal leaf order."""
+        cdef double[:, ::1] linkage = np.empty((self.tree.n, 4))
+        cdef Status status
+        with nogil:
+            status = order_leaves(&self.tree, &rows.matrix, &linkage[0, 0], &self.call.run)
+        self.call.check(status)
+        return linkage.base[:self.tree.n - 1]
+
+    def cophenetic(self):
+        cdef Py_ssize_t n = self.tree.n
+        require_memory(4.0 * n * (n - 1))
+        cdef double[::1] distances = np.empty(n * (n - 1) // 2)
+        cdef Status status
+        if n > 1:
+            with nogil:
+                status = cophenetic(&self.tree, &distances[0], &self.call.run)
+            self.call.check(status)
+        return distances.base
+
+    def cophenetic_correlation(self, Rows rows):
+        cdef double correlation = 0
+        cdef Status status
+        with nogil:
+            status = cophenetic_correlation(&self.tree, &rows.matrix, &correlation, &self.call.run)
+        self.call.check(status)
+        return correlation
