@@ -103,8 +103,13 @@ def test_diana_builds_the_tree_of_r(name):
     np.testing.assert_allclose(tree.linkage[:, 2], expected["height_sorted"], 1e-9)
     assert tree.coefficient == pytest.approx(expected["dc"], rel=1e-12)
     assert (tree.leaves + 1).tolist() == expected["order"]
+    # R's cutree may make a split before its parent of equal height.
+    heights = expected["height_sorted"]
     for k, labels in expected["cutree"].items():
-        assert same_partition(tree.cut(int(k)), labels)
+        if heights[-int(k)] < heights[1 - int(k)]:
+            assert same_partition(tree.cut(int(k)), labels)
+    joins = squareform(tree.cophenetic())[tree.leaves[:-1], tree.leaves[1:]]
+    np.testing.assert_allclose(joins, expected["height_banner"], 1e-9)
 
 
 @pytest.mark.parametrize("missing", [0, 0.1])

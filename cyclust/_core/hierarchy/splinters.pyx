@@ -5,11 +5,13 @@ of distances, and the children inherit their sums. Every pair that a split parts
 rows, so their largest distance and the children's diameters give the parent's. The whole tree
 takes about 1.5 n^2 distances and linear memory.
 
-Sums that have shrunk to a small share of what they were are counted afresh. Gains within rounding
-of each other are tied, and the lowest row wins; a gain within rounding of zero moves nothing.
+Sums over a few rows, and sums that have shrunk to a small share of what they were, are counted
+afresh. Gains within rounding of each other are tied, and the lowest row wins; a gain within
+rounding of zero moves nothing.
 """
 
-from libc.math cimport INFINITY, isnan, sqrt
+from libc.float cimport DBL_EPSILON
+from libc.math cimport INFINITY, isnan, nextafter, sqrt
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy, memset
 
@@ -31,11 +33,12 @@ from cyclust._core.runtime.threads cimport stopped
 
 cdef const SideKernels* kernels = <const SideKernels*>load_kernels("sides", F64)
 
-cdef double TIE = 1e-13             # of a cluster's peak
-cdef double SHRUNK = 1e-3           # likewise
+cdef double DRIFT = 1e-13           # the error of inherited sums, as a share of the cluster's peak
+cdef double SHRUNK = 1e-3           # the share of it below which they are stale
 cdef double TASK_CYCLES = 5e7
 
 cdef enum:
+    FEW_ROWS = 16
     # Given distances may be slightly asymmetric, and the search for a cut could then go in circles.
     MOST_MOVES_PER_ROW = 100
 
@@ -53,7 +56,7 @@ cdef struct Splinters:
 cdef struct Split:
     Sides sides
     RowCache* cache
-    double peak
+    double rounding         # the error of a total
     Py_ssize_t size         # of the splinter
     double longest          # the largest distance seen
     Status status
@@ -141,10 +144,10 @@ cdef void move(Split* split, Py_ssize_t i, bint may_return) noexcept nogil:
 
 cdef Py_ssize_t best_move(const Split* split, double a, double b) noexcept nogil:
     """The row that gains most by a * totals - b * across, or ABSENT if none gains."""
-    cdef double best = kernels.rate(&split.sides, a, b), rounding = TIE * a * split.peak
+    cdef double best = kernels.rate(&split.sides, a, b), rounding = a * split.rounding
     if split.status != OK or best <= 2 * rounding:
         return ABSENT
-    return kernels.next_above(&split.sides, 0, min(best - rounding, best * (1 - TIE)))
+    return kernels.next_above(&split.sides, 0, nextafter(best - rounding, 0))
 
 
 cdef void diana(Split* split) noexcept nogil:
@@ -211,11 +214,12 @@ cdef Status split_once(Splinters* state, Cluster cluster, RowCache* cache) noexc
         split.longest = cached_row(cache, split.sides.places[0])[split.sides.places[1]]
         record_split(state.division, cluster, 1, split.longest)
         return OK
-    if is_stale(state, cluster):
+    cdef bint few = cluster.count <= FEW_ROWS
+    if few or is_stale(state, cluster):
         split.status = count_totals(state, cluster, cache)
     if split.status != OK:
         return split.status
-    split.peak = state.peaks[cluster.first]
+    split.rounding = state.peaks[cluster.first] * ((cluster.count - 2) * DBL_EPSILON if few else DRIFT)
     if not state.maxcut:
         diana(&split)
     elif cluster.count <= MOST_EXACT_ROWS:

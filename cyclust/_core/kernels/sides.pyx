@@ -4,7 +4,7 @@
 from cpython.pycapsule cimport PyCapsule_New
 
 from cyclust._core.kernels.vector cimport (
-    LANES, TILE_PANELS, lane, lanes_of, less, load, load_first, look_up, real, splat, store,
+    LANES, TILE_PANELS, lane, lanes_of, less, load, load_first, look_up, real, splat,
     store_first, total, vec, vmax,
 )
 from cyclust._core.runtime.sizes cimport clamp
@@ -80,7 +80,6 @@ cdef void add_strip(
 ) noexcept nogil:
     cdef vec[4] sums
     cdef int[4] filled
-    cdef double[32] cells
     cdef vec x, line
     cdef Py_ssize_t i
     cdef int p
@@ -95,9 +94,9 @@ cdef void add_strip(
         if along:
             along[i] += total(line)
     for p in range(TILE_PANELS):
-        store(<real*>cells + p * LANES, sums[p])
-    for i in range(columns):
-        down[i] += cells[i]
+        if filled[p]:
+            x = read(down + p * LANES, filled[p]) + sums[p]
+            store_first(<real*>down + p * LANES, x, filled[p])
 
 
 cdef SideKernels kernels = SideKernels(add_row, rate, next_above, add_strip)

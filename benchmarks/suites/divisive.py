@@ -1,0 +1,118 @@
+"""Divisive trees, the optimal leaf order and cophenetic distances.
+
+Python has no other DIANA, so its yardstick is agglomerative average linkage on the same rows.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import cyclust
+from benchmarks.data import blobs, shape
+from benchmarks.harness import Job
+
+
+def fastcluster_average(X: Any, metric: str) -> Any:
+    import fastcluster
+
+    return fastcluster.linkage(X, "average", metric)
+
+
+def scipy_ordered(X: Any, linkage: str) -> Any:
+    from scipy.cluster import hierarchy
+
+    return hierarchy.leaves_list(hierarchy.linkage(X, linkage, optimal_ordering=True))
+
+
+def scipy_cophenet(data: Any) -> float:
+    from scipy.cluster.hierarchy import cophenet
+    from scipy.spatial.distance import pdist
+
+    return float(cophenet(data[1].linkage, pdist(data[0]))[0])
+
+
+def sklearn_bisecting(X: Any) -> Any:
+    from sklearn.cluster import BisectingKMeans
+
+    return BisectingKMeans(64, random_state=0).fit(X)
+
+
+def path_length(X: Any, leaves: Any) -> float:
+    return float(np.linalg.norm(np.diff(X[leaves], axis=0), axis=1).sum())
+
+
+def shells(n: int, d: int) -> Any:
+    """Nearly orthogonal rows whose lengths grow apart, so that DIANA peels them off singly."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n, d))
+    return X / np.linalg.norm(X, axis=1, keepdims=True) * np.exp(rng.permutation(n) * 200 / n)[:, None]
+
+
+def splinters(
+    name: str,
+    data: Callable[[], Any],
+    method: str = "diana",
+    metric: str = "euclidean",
+    target: float | None = None,
+) -> Job:
+    return Job(
+        f"{method}, {metric}, {name}",
+        data,
+        partial(cyclust.divisive, method=method, metric=metric),
+        {"fastcluster average": lambda X: fastcluster_average(np.nan_to_num(X), metric)},
+        target=target,
+    )
+
+
+def bisecting(n: int, d: int, dtype: str = "f8") -> Job:
+    return Job(
+        f"bisecting, whole tree, {shape(n, d, dtype)}",
+        partial(blobs, n, d, 30, dtype),
+        partial(cyclust.divisive, method="bisecting"),
+        {"scikit-learn, 64 clusters only": sklearn_bisecting},
+    )
+
+
+def leaf_order(n: int, d: int, linkage: str, target: float | None = None) -> Job:
+    return Job(
+        f"{linkage} linkage with optimal leaf order, {shape(n, d)}",
+        partial(blobs, n, d, 30),
+        lambda X: cyclust.agglomerative(X, linkage=linkage).ordered(X).leaves,
+        {"SciPy": partial(scipy_ordered, linkage=linkage)},
+        lambda X, ours, theirs: path_length(X, ours) <= path_length(X, theirs) * (1 + 1e-12),
+        target,
+    )
+
+
+def cophenetic_correlation(n: int, d: int) -> Job:
+    def data() -> Any:
+        X = blobs(n, d, 30)
+        return X, cyclust.divisive(X, method="bisecting")
+
+    return Job(
+        f"cophenetic correlation, {shape(n, d)}",
+        data,
+        lambda data: data[1].cophenetic_correlation(data[0]),
+        {"SciPy": scipy_cophenet},
+        lambda _, ours, theirs: abs(ours - theirs) < 1e-9,
+    )
+
+
+def jobs() -> Iterator[Job]:
+    genes = partial(blobs, 20_000, 60, 30)
+    yield splinters(shape(20_000, 60), genes, target=1.5)
+    yield splinters(shape(20_000, 60), genes, metric="correlation")
+    yield splinters(f"{shape(20_000, 60)}, 5% missing", partial(genes, missing=0.05))
+    yield splinters(f"{shape(20_000, 60)}, peeled row by row", partial(shells, 20_000, 60))
+    for n, d in (150, 4), (2_000, 37), (500, 10_000):
+        yield splinters(shape(n, d), partial(blobs, n, d, 5))
+    yield splinters(shape(20_000, 60), genes, "maxcut")
+    yield bisecting(2_000_000, 3)
+    yield bisecting(1_000_000, 50, "f4")
+    yield leaf_order(3_000, 60, "average", target=20)
+    yield leaf_order(3_000, 60, "ward")
+    yield leaf_order(3_000, 60, "single")
+    yield leaf_order(150, 4, "average")
+    yield cophenetic_correlation(5_000, 60)
