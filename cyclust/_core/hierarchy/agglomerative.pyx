@@ -1,0 +1,140 @@
+"""Agglomerative clustering: choose a space for the clusters, and an order for the merges.
+
+The *space* knows the distances: `centers` where one vector can stand for a cluster, `edges` for
+single rows in any metric, and otherwise `triangle`, a matrix, which `members` first makes smaller.
+The *order* is `chains` for reducible linkages, `closest` for centroid and median, and `spanning`
+for single linkage without a matrix. Every merge is of a closest pair, up to float64 rounding.
+"""
+
+from libc.math cimport INFINITY, sqrt
+
+from cyclust._core.hierarchy.centers cimport Centers, are_points, open_centers, suits_kdtree
+from cyclust._core.hierarchy.chains cimport follow_chains
+from cyclust._core.hierarchy.closest cimport merge_closest
+from cyclust._core.hierarchy.clusters cimport Clusters, open_clusters
+from cyclust._core.hierarchy.dendrogram cimport (
+    AS_LISTED, CHILDREN_FIRST, SPANNING_EDGES, Merge, MergeOrder, write_linkage,
+)
+from cyclust._core.hierarchy.edges cimport Edges, open_edges
+from cyclust._core.hierarchy.filling cimport fill_triangle
+from cyclust._core.hierarchy.members cimport Members, merge_early
+from cyclust._core.hierarchy.rules cimport COMPLETE, MEDIAN, SINGLE, is_reducible, on_squares
+from cyclust._core.hierarchy.spanning cimport span
+from cyclust._core.hierarchy.triangle cimport Triangle, open_triangle, row_start
+from cyclust._core.rows.pairs cimport from_working_distance
+from cyclust._core.runtime.matrix cimport EUCLIDEAN, has_centers, is_given
+from cyclust._core.runtime.memory cimport (
+    Scratch, new_scratch, release, take, take_doubles, take_indices,
+)
+from cyclust._core.runtime.status cimport BAD_ARGUMENT, INFINITE_CELL, NO_MEMORY, OK
+
+cdef enum:
+    MOST_ROWS = 1 << 30
+    FEW_ROWS = 200          # up to here a matrix is the fastest way
+    EARLY_ROWS = 2000       # from here early merges repay their search
+
+
+cdef inline bint is_wide(const Matrix* X) noexcept nogil:
+    """Whether a matrix takes no more room than a copy of the rows."""
+    return not is_given(X.metric) and X.n <= 2 * X.d
+
+
+cdef bint needs_matrix(const Matrix* X, Linkage linkage) noexcept nogil:
+    if X.n <= FEW_ROWS or is_wide(X):
+        return True
+    if linkage == SINGLE:
+        return False
+    if linkage == COMPLETE or not are_points(X):
+        return True
+    return X.metric == EUCLIDEAN and not on_squares(linkage)
+
+
+cdef Status merge_all(Clusters* clusters) noexcept nogil:
+    if is_reducible(clusters.linkage):
+        return follow_chains(clusters, INFINITY)
+    return merge_closest(clusters)
+
+
+cdef Status by_rows(const Matrix* X, Linkage linkage, Merge* merges, Run* run) noexcept nogil:
+    cdef Scratch scratch = new_scratch(run)
+    cdef Clusters clusters
+    cdef Centers centers
+    cdef Edges edges
+    cdef Py_ssize_t room = 4 if are_points(X) and suits_kdtree(X) else 8
+    cdef Status status = open_clusters(&clusters, linkage, X.n, room, merges, &scratch)
+    if status == OK and are_points(X):
+        status = open_centers(&centers, &clusters, X, &scratch)
+    elif status == OK:
+        status = open_edges(&edges, &clusters, X, &scratch)
+    if status == OK:
+        status = span(&clusters) if linkage == SINGLE else merge_all(&clusters)
+    return release(&scratch, status)
+
+
+cdef Status from_members(
+    const Matrix* X, Linkage linkage, const Members* members, Merge* merges, double* cells,
+    Scratch* scratch,
+) noexcept nogil:
+    cdef Clusters clusters
+    cdef Triangle triangle
+    cdef Py_ssize_t c
+    cdef Status status = fill_triangle(X, linkage, members, cells, scratch.run)
+    if status == OK:
+        status = open_clusters(&clusters, linkage, members.count, 4, merges, scratch)
+    if status == OK:
+        status = open_triangle(&triangle, &clusters, cells, scratch)
+    if status != OK:
+        return status
+    for c in range(members.count):
+        clusters.sizes[c] = members.starts[c + 1] - members.starts[c]
+        clusters.rows[c] = members.rows[members.starts[c]]
+    return merge_all(&clusters)
+
+
+cdef Status by_matrix(const Matrix* X, Linkage linkage, Merge* merges, Run* run) noexcept nogil:
+    """Room for all the distances is claimed first, so that a refusal comes at once. Only the part
+    that is filled is ever backed by memory."""
+    cdef Scratch scratch = new_scratch(run)
+    cdef Py_ssize_t n = X.n, i
+    cdef double* cells = take_doubles(&scratch, row_start(n))
+    cdef Members members = Members(
+        n, take_indices(&scratch, n + 1), take_indices(&scratch, n + 1), take_doubles(&scratch, n + 1)
+    )
+    cdef Status status = OK
+    if scratch.failed:
+        return release(&scratch, NO_MEMORY)
+    for i in range(n + 1):
+        members.starts[i] = members.rows[i] = i
+    if n >= EARLY_ROWS and are_points(X) and not is_wide(X):
+        status = merge_early(X, linkage, merges, &members, run)
+    if status == OK:
+        status = from_members(X, linkage, &members, merges + n - members.count, cells, &scratch)
+    return release(&scratch, status)
+
+
+cdef Status agglomerative(const Matrix* X, Linkage linkage, double* tree, Run* run) noexcept nogil:
+    if not (SINGLE <= linkage <= MEDIAN and 1 <= X.n <= MOST_ROWS):
+        return BAD_ARGUMENT
+    if on_squares(linkage) and not (has_centers(X.metric) or is_given(X.metric)):
+        return BAD_ARGUMENT
+    cdef Scratch scratch = new_scratch(run)
+    cdef Merge* merges = <Merge*>take(&scratch, X.n, sizeof(Merge))
+    cdef bint stored = needs_matrix(X, linkage), squared = on_squares(linkage)
+    cdef MergeOrder listed = CHILDREN_FIRST if is_reducible(linkage) else AS_LISTED
+    cdef Py_ssize_t i
+    if scratch.failed:
+        return release(&scratch, NO_MEMORY)
+    if linkage == SINGLE and not stored:
+        listed, squared = SPANNING_EDGES, are_points(X) and X.metric == EUCLIDEAN
+    run.done, run.total = 0, X.n - 1
+    cdef Status status = (by_matrix if stored else by_rows)(X, linkage, merges, run)
+    for i in range(X.n - 1 if status == OK else 0):
+        merges[i].height = from_working_distance(
+            X, sqrt(merges[i].height) if squared else merges[i].height
+        )
+        if merges[i].height == INFINITY:
+            status = INFINITE_CELL
+    if status == OK:
+        status = write_linkage(merges, X.n, listed, tree, run)
+    run.done = run.total = X.n - 1
+    return release(&scratch, status)

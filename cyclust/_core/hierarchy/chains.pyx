@@ -1,0 +1,168 @@
+"""Nearest-neighbour chains (Benzécri 1982; Murtagh 1983), many at a time.
+
+A chain goes from each cluster to its nearest until two are each other's nearest, and those merge.
+A chain whose tip has no proved neighbour waits. When all wait, their tips are searched together.
+
+One *lead* chain is never given up, which alone takes at most 3n steps. The other chains are
+followed only while merges pay for them, so there are O(n) searches on any data.
+Ties: a tip turns back to the cluster before it, and otherwise takes the first on its shortlist.
+"""
+
+from libc.stdint cimport int32_t
+
+from cyclust._core.hierarchy.clusters cimport count_alive, is_alive, keep_alive, merge, nearest
+from cyclust._core.kernels.shortlists cimport NOBODY, Neighbor, list_of
+from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take, take_labels
+from cyclust._core.runtime.sizes cimport ceil_div
+from cyclust._core.runtime.status cimport NO_MEMORY, OK, STOPPED
+from cyclust._core.runtime.threads cimport parallel_for, stopped
+
+cdef enum:
+    SLOTS_PER_TASK = 128
+    SEARCHES_PER_MERGE = 4
+    VISITS_PER_SEARCH = 16      # looking at this many shortlists is charged as one search
+
+# What a cluster is doing.
+cdef enum:
+    FREE = 0
+    FOLLOWED = 1
+    WAITING = 2
+    LEADING = 3
+
+cdef struct Link:
+    Py_ssize_t slot
+    double distance     # to the cluster before it
+
+cdef struct Chains:
+    Clusters* clusters
+    double largest
+    Link* links         # the lead chain, then the one being followed
+    Py_ssize_t lead     # its length
+    char* states
+    int32_t* alive
+    Py_ssize_t n_alive
+
+
+cdef Py_ssize_t follow(Chains* chains, Link* links, Py_ssize_t length) noexcept nogil:
+    """Extend and merge until the chain must wait, and return its length."""
+    cdef Clusters* clusters = chains.clusters
+    cdef Neighbor next
+    cdef Py_ssize_t tip, before
+    while count_alive(clusters) > 1:
+        tip = links[length - 1].slot
+        next = nearest(clusters, tip)
+        # Only rounding can lead back into the chain; that is a tie too.
+        if length > 1 and (
+            links[length - 1].distance <= next.key
+            or (next.slot != NOBODY and chains.states[next.slot] == FOLLOWED)
+        ):
+            before = links[length - 2].slot
+            if clusters.sizes[tip] + clusters.sizes[before] > chains.largest:
+                break
+            chains.states[tip] = chains.states[before] = FREE
+            tip = merge(clusters, tip, before, links[length - 1].distance)
+            length -= 2
+            if length == 0:
+                links[0].slot, chains.states[tip], length = tip, FOLLOWED, 1
+            if clusters.lists.now % 16 == 0 and stopped(clusters.run):
+                break
+        elif next.slot == NOBODY or chains.states[next.slot] != FREE:
+            break
+        else:
+            links[length], chains.states[next.slot] = Link(next.slot, next.key), FOLLOWED
+            length += 1
+    return length
+
+
+cdef inline void mark(Chains* chains, const Link* links, Py_ssize_t length, char state) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(length):
+        chains.states[links[i].slot] = state
+
+
+cdef void refresh_task(void* job, Py_ssize_t index, int thread) noexcept nogil:
+    cdef Chains* chains = <Chains*>job
+    cdef Py_ssize_t i
+    for i in range(index * SLOTS_PER_TASK, min((index + 1) * SLOTS_PER_TASK, chains.n_alive)):
+        nearest(chains.clusters, chains.alive[i])
+
+
+cdef Status refresh(Chains* chains) noexcept nogil:
+    chains.n_alive = keep_alive(chains.clusters, chains.alive, chains.n_alive)
+    return parallel_for(
+        chains.clusters.run, refresh_task, chains, ceil_div(chains.n_alive, SLOTS_PER_TASK),
+        50.0 * chains.n_alive,
+    )
+
+
+cdef Status follow_others(Chains* chains) noexcept nogil:
+    """Follow a chain from every cluster outside the lead chain."""
+    cdef Link* links = chains.links + chains.lead
+    cdef Py_ssize_t i, slot
+    mark(chains, chains.links, chains.lead, LEADING)
+    for i in range(chains.n_alive):
+        slot = chains.alive[i]
+        if i % 64 == 0 and stopped(chains.clusters.run):
+            return STOPPED
+        if is_alive(chains.clusters, slot) and chains.states[slot] == FREE:
+            links[0].slot, chains.states[slot] = slot, FOLLOWED
+            mark(chains, links, follow(chains, links, 1), WAITING)
+    for i in range(chains.n_alive):
+        chains.states[chains.alive[i]] = FREE
+    mark(chains, chains.links, chains.lead, FOLLOWED)
+    return refresh(chains)
+
+
+cdef Py_ssize_t list_unproved(const Chains* chains, int32_t* queries) noexcept nogil:
+    cdef Py_ssize_t i, count = 0
+    for i in range(chains.n_alive):
+        queries[count] = chains.alive[i]
+        count += list_of(&chains.clusters.lists, chains.alive[i]).slot == NOBODY
+    return count
+
+
+cdef Status merge_all(Chains* chains, int32_t* queries) noexcept nogil:
+    cdef Clusters* clusters = chains.clusters
+    cdef Py_ssize_t spent = 0, count
+    cdef Status status = OK
+    chains.links[0].slot, chains.states[0], chains.lead = 0, FOLLOWED, 1
+    while status == OK:
+        chains.lead = follow(chains, chains.links, chains.lead)
+        if count_alive(clusters) == 1:
+            break
+        queries[0], count = chains.links[chains.lead - 1].slot, 1
+        if stopped(clusters.run):
+            return STOPPED
+        if spent < 2 * clusters.n + SEARCHES_PER_MERGE * <Py_ssize_t>clusters.lists.now:
+            if follow_others(chains) != OK:
+                return STOPPED
+            count = list_unproved(chains, queries)
+            spent += count + chains.n_alive // VISITS_PER_SEARCH
+        status = clusters.space.search(clusters.space.state, queries, count)
+    return status
+
+
+cdef Status merge_proved(Chains* chains) noexcept nogil:
+    cdef Py_ssize_t before = 2 * chains.n_alive
+    cdef Status status = refresh(chains)
+    while status == OK and chains.n_alive < before - before // 256:
+        before = chains.n_alive
+        status = follow_others(chains)
+    return status
+
+
+cdef Status follow_chains(Clusters* clusters, double largest) noexcept nogil:
+    cdef Scratch scratch = new_scratch(clusters.run)
+    cdef Py_ssize_t n = clusters.n, slot
+    cdef int32_t* queries = take_labels(&scratch, n)
+    cdef Chains chains = Chains(
+        clusters, largest, <Link*>take(&scratch, n, sizeof(Link)), 0, <char*>take(&scratch, n, 1),
+        take_labels(&scratch, n), n,
+    )
+    if scratch.failed:
+        return release(&scratch, NO_MEMORY)
+    for slot in range(n):
+        chains.alive[slot], chains.states[slot] = slot, FREE
+    if clusters.space.search:
+        return release(&scratch, merge_all(&chains, queries))
+    return release(&scratch, merge_proved(&chains))
