@@ -59,6 +59,10 @@ cdef class Call:
         if self.report is not None:
             self.report(done, total)
 
+    def poll(self):
+        """Report the core's progress, from a loop in Python that it waits for."""
+        self.advance(self.run.done, self.run.total)
+
     cdef int check(self, Status status) except -1:
         if status == OK:
             return 0

@@ -7,6 +7,7 @@ from cyclust._bindings.calls import Call
 from cyclust._bindings.rows import Rows
 
 SEEDINGS: dict[str, int]
+ERRORS_ALONE: int
 
 def kmeans(
     rows: Rows,

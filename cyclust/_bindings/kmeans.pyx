@@ -7,6 +7,7 @@ from libc.stdint cimport int32_t
 from cyclust._bindings.calls cimport Call
 from cyclust._bindings.rows cimport Rows
 from cyclust._bindings.sources cimport CallbackSource
+from cyclust._core.kernels.exact cimport Errors
 from cyclust._core.partition cimport kmeans as core
 from cyclust._core.partition cimport search
 from cyclust._core.partition.assignment cimport (
@@ -19,6 +20,7 @@ from cyclust._core.partition.source cimport Source
 from cyclust._core.runtime.status cimport TOO_FEW_ROWS, Status
 
 SEEDINGS = {"k-means++": KMEANS_PLUS_PLUS, "random": RANDOM_ROWS, "farthest": FARTHEST_FIRST}
+ERRORS_ALONE = ERRORS   # the request for no more than each cluster's errors
 
 
 cdef tuple outcome(core.KMeansFit* fit, Py_ssize_t k, Status status, Call call):
@@ -57,26 +59,40 @@ def assign(Rows rows, const double[:, ::1] centers, Call call):
 
 
 def chunk_pass(Rows rows, const double[::1] model, int request, Call call):
-    """The statistics of some rows. All parts up to the requested ones are filled in."""
+    """The statistics of some rows. Parts that are not requested are zero."""
     cdef Py_ssize_t k = model.shape[0] // rows.matrix.d
     cdef double[::1] statistics = np.zeros(statistics_size(&rows.matrix, k))
     cdef int32_t[::1] labels = np.empty(rows.matrix.n, np.int32)
     cdef Status status
     with nogil:
         status = assignment_pass(
-            &rows.matrix, &model[0], k, whole(request), &statistics[0], &labels[0], &call.run
+            &rows.matrix, &model[0], k, request, &statistics[0], &labels[0], &call.run
         )
     call.check(status)
     return statistics.base
 
 
-cdef inline int whole(int request) noexcept nogil:
-    """A callback's statistics replace the loop's, so they must hold what it knew before too."""
-    return RECORDS | ERRORS | request & FAR_ROWS
-
-
 def merge(Rows frame, k, int request, double[::1] into, const double[::1] later, double offset):
-    merge_statistics(&frame.matrix, k, whole(request), &into[0], &later[0], offset)
+    merge_statistics(&frame.matrix, k, request, &into[0], &later[0], offset)
+
+
+def keeping_known_parts(accumulate, Rows frame, Py_ssize_t k):
+    """A callback's statistics replace the loop's, which expects the parts not requested to stay."""
+    known = np.zeros(statistics_size(&frame.matrix, k))
+    records = 1 + k * (sizeof(Errors) // sizeof(double))
+    far_rows = len(known) - k * frame.matrix.d
+    parts = {
+        ERRORS: slice(1, records), RECORDS: slice(records, far_rows), FAR_ROWS: slice(far_rows, None)
+    }
+
+    def update(model, request):
+        summed = accumulate(model, request)
+        for flag, part in parts.items():
+            if request & flag:
+                known[part] = summed[part]
+        return known
+
+    return update
 
 
 def lloyd_over(accumulate, Rows frame, init, max_iter, tol, bint renumber, Call call):
@@ -85,7 +101,7 @@ def lloyd_over(accumulate, Rows frame, init, max_iter, tol, bint renumber, Call 
     k = len(centers)
     cdef double[:, ::1] cells = centers
     cdef CallbackSource callback = CallbackSource(
-        accumulate, frame, centers.size, statistics_size(&frame.matrix, k), call
+        keeping_known_parts(accumulate, frame, k), frame, centers.size, statistics_size(&frame.matrix, k), call
     )
     cdef Source source = callback.source()
     cdef core.KMeansOptions options = core.KMeansOptions(

@@ -3,11 +3,12 @@
 import numpy as np
 
 from cyclust._bindings.calls cimport Call
+from cyclust._core.rows.ranks cimport replace_by_ranks
 from cyclust._core.rows.reading cimport copy_row
-from cyclust._core.rows.survey cimport survey
+from cyclust._core.rows.survey cimport scale_for, survey_with_peak
 from cyclust._core.runtime.matrix cimport (
     ABSOLUTE_CORRELATION, CHEBYSHEV, CONDENSED, CORRELATION, COSINE, EUCLIDEAN, MANHATTAN,
-    PRECOMPUTED, SPEARMAN, SQUARED_EUCLIDEAN, dense_matrix, row_range,
+    PRECOMPUTED, SPEARMAN, SQUARED_EUCLIDEAN, dense_matrix, is_spherical, row_range,
 )
 from cyclust._core.runtime.memory cimport new_scratch, release
 from cyclust._core.runtime.status cimport OK, Status
@@ -59,7 +60,7 @@ cdef class Rows:
             self.matrix.weights = &weights[0]
         self.keep = new_scratch(&call.run)
         with nogil:
-            status = survey(&self.matrix, &self.keep)
+            status = survey_with_peak(&self.matrix, &self.keep, &self.peak)
         self.keep.run = NULL
         call.check(status)
 
@@ -82,6 +83,11 @@ cdef class Rows:
     def scale(self):
         return self.matrix.scale
 
+    @property
+    def origin(self):
+        """A point amid the rows, in the caller's units."""
+        return np.array(<double[:self.matrix.d]><double*>self.matrix.origin) / self.matrix.scale
+
     def part(self, Py_ssize_t first, Py_ssize_t count):
         """Some consecutive rows, in the same working units."""
         if not 0 <= first < first + count <= self.matrix.n:
@@ -98,4 +104,53 @@ cdef class Rows:
         with nogil:
             for i in range(self.matrix.n):
                 copy_row(&self.matrix, i, &out[i, 0])
+        return rows
+
+
+cdef class Frame(Rows):
+    """The survey that the blocks of n rows share, for a fit loop and for other processes.
+
+    It has no cells of its own: each of its rows is the origin.
+    """
+
+    cdef str metric
+
+    def __init__(self, Py_ssize_t n, str metric, bint single, bint incomplete, double peak, origin):
+        cdef double scale = 1 if is_spherical(METRICS[metric]) else scale_for(peak)
+        cdef const double[::1] working = origin * scale
+        self.cells, self.metric, self.peak = working, metric, peak
+        self.matrix = Matrix(
+            &working[0], single, n, working.shape[0], 0, 1, NULL, METRICS[metric], incomplete,
+            scale, &working[0],
+        )
+
+    def __reduce__(self):
+        return Frame, self.fields(self.peak)
+
+    cdef tuple fields(self, double peak):
+        return self.n, self.metric, self.matrix.single, self.incomplete, peak, self.origin
+
+    def covering(self, centers):
+        """The frame whose working units suit these centres too."""
+        peak = np.abs(centers).max()
+        return self if peak * self.scale <= 2.0 ** 44 else Frame(*self.fields(peak))
+
+    def rows(self, cells, const double[::1] weights, Call call):
+        """Some of the rows, in the working units of all. They are not checked again."""
+        cdef Rows rows = Rows.__new__(Rows)
+        cdef Status status = OK
+        rows.cells, rows.weights, rows.owner, rows.peak = cells, weights, self, self.peak
+        rows.matrix = describe(cells, self.metric)
+        if rows.matrix.d != self.matrix.d or (weights is not None and len(weights) != rows.n):
+            raise ValueError("a block of X does not have the shape that X declares")
+        if weights is not None:
+            rows.matrix.weights = &weights[0]
+        rows.matrix.incomplete = self.matrix.incomplete
+        rows.matrix.scale, rows.matrix.origin = self.matrix.scale, self.matrix.origin
+        if rows.matrix.metric == SPEARMAN:
+            rows.keep = new_scratch(&call.run)
+            with nogil:
+                status = replace_by_ranks(&rows.matrix, &rows.keep)
+            rows.keep.run = NULL
+        call.check(status)
         return rows

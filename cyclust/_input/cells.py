@@ -1,5 +1,6 @@
 """Arrays, frames and their kin as a float array with names. Nothing is copied without need."""
 
+import mmap
 import sys
 from numbers import Real
 from typing import Any, NamedTuple
@@ -9,6 +10,15 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Names = NDArray[Any] | None
+
+# Arrays of more cells than these are streamed: memory maps, and any other.
+LARGEST_MAP = 2**25
+LARGEST_ARRAY = 2**30
+
+WHAT_SCALES = (
+    "kmeans, fuzzy_cmeans, gaussian_mixture and batch som take it block by block, and a tree can "
+    "be built over their centers"
+)
 
 
 class Cells(NamedTuple):
@@ -24,7 +34,43 @@ def is_instance(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
+def is_lazy(X: Any) -> bool:
+    """Whether X is a Dask collection, or wraps one."""
+    return hasattr(X, "__dask_layers__") and X.__dask_graph__() is not None
+
+
+def is_large_map(X: Any) -> bool:
+    """Whether X is an array of more than LARGEST_MAP cells that lie in a memory map."""
+    if not isinstance(X, np.ndarray) or X.size <= LARGEST_MAP:
+        return False
+    while isinstance(X, np.ndarray | memoryview):
+        X = X.base if isinstance(X, np.ndarray) else X.obj
+    return isinstance(X, mmap.mmap)
+
+
+def is_streamed(X: Any) -> bool:
+    large = is_large_map(X) or (isinstance(X, np.ndarray) and X.size > LARGEST_ARRAY)
+    return large and X.dtype.kind in "biuf"
+
+
 def as_cells(X: Any, argument: str = "X") -> Cells:
+    """All the cells at once. A table that is out of memory is not loaded for that."""
+    if type(X) is np.ndarray and _is_ready(X):
+        return Cells(X)
+    if is_lazy(X) and X.ndim > 1:
+        raise TypeError(
+            f"{argument} is a Dask collection, and this needs all its rows in memory at once. Pass "
+            f"{argument}.compute() if it fits; otherwise {WHAT_SCALES}"
+        )
+    if is_large_map(X) and X.ndim > 1 and not _is_ready(X):
+        raise TypeError(
+            f"{argument} is a large memory map of {X.dtype}, and this needs all its rows at once as "
+            f"aligned, native floats. Pass np.array({argument}) if it fits; otherwise {WHAT_SCALES}"
+        )
+    return load_cells(X, argument)
+
+
+def load_cells(X: Any, argument: str = "X") -> Cells:
     if type(X) is np.ndarray:
         return Cells(_floats(X, argument))
     if is_instance(X, "pandas", "DataFrame"):
@@ -58,7 +104,11 @@ def name_some(indices: Any, names: Names, noun: str = "row") -> str:
     return f"{noun}{'s' if len(indices) != 1 else ''} {', '.join(shown)}{more}"
 
 
-def _float_type(dtypes: Any) -> type:
+def _is_ready(array: NDArray[Any]) -> bool:
+    return array.dtype.char in "fd" and array.dtype.isnative and array.flags.aligned
+
+
+def float_type(dtypes: Any) -> type:
     return np.float32 if all(t.kind == "f" and t.itemsize <= 4 for t in dtypes) else np.float64
 
 
@@ -68,19 +118,19 @@ def _from_pandas(frame: Any, argument: str) -> Floats:
         cells = frame.to_numpy(object)
         return _floats(cells, argument, frame.index.to_numpy(), frame.columns.to_numpy())
     if all(isinstance(dtype, np.dtype) for dtype in dtypes):
-        return _floats(frame.to_numpy(_float_type(dtypes)), argument)
-    return frame.to_numpy(_float_type(dtypes), na_value=np.nan)
+        return _floats(frame.to_numpy(float_type(dtypes)), argument)
+    return frame.to_numpy(float_type(dtypes), na_value=np.nan)
 
 
 def _floats(
     array: NDArray[Any], argument: str, rows: Names = None, columns: Names = None
 ) -> Floats:
     dtype = array.dtype
-    if dtype.char in "fd" and dtype.isnative and array.flags.aligned:
+    if _is_ready(array):
         return array
     if dtype.kind in "biuf":
         with np.errstate(over="ignore"):
-            return array.astype(_float_type([dtype]))
+            return array.astype(float_type([dtype]))
     if dtype.kind == "c":
         raise ValueError(f"{argument} is complex. Complex data not supported: pass real numbers")
     if dtype.kind != "O":

@@ -1,11 +1,12 @@
 """Labels of any hashable kind as numbers from 0."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cyclust._input.cells import Names, is_instance, name_some
+from cyclust._input.cells import Names, is_instance, is_lazy, name_some
 from cyclust._input.table import in_row_order
 
 
@@ -46,6 +47,29 @@ def as_labels(
             rows = name_some(np.flatnonzero(np.isin(encoded.codes, absent)), row_names)
             raise ValueError(f"{argument} is missing in {rows}; drop them or give them a label")
     return encoded
+
+
+def as_lazy_labels(labels: Any, n: int | None = None, row_names: Names = None) -> Labels:
+    """As `as_labels`, but the codes of labels in a Dask array are one too."""
+    values = getattr(labels, "labels", labels)
+    if not is_instance(values, "dask.array", "Array") or values.dtype.kind not in "biuUS":
+        return as_labels(labels, n, row_names)
+    if values.ndim != 1 or len(values) != (n or len(values)):
+        return as_labels(np.broadcast_to(0, values.shape), n)  # for its error
+    names = np.unique(values).compute()
+    return Labels(values.map_blocks(partial(_codes_in, names), dtype=np.int32), names)
+
+
+def count_labels(labels: Any, k: int) -> NDArray[np.intp]:
+    """How often each of 0..k-1 occurs, with no wide copy of all the labels."""
+    if is_lazy(labels):
+        return np.bincount(labels, minlength=k).compute()
+    starts = range(0, len(labels), 2**20)
+    return sum((np.bincount(labels[i : i + 2**20], minlength=k) for i in starts), np.zeros(k, int))
+
+
+def _codes_in(names: NDArray[Any], values: NDArray[Any]) -> NDArray[np.int32]:
+    return np.searchsorted(names, values).astype(np.int32)
 
 
 def _encode(values: NDArray[Any], argument: str) -> Labels:

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cyclust._bindings.calls import Call, CoreError
 from cyclust._bindings.rows import METRICS, Rows
-from cyclust._input.cells import Cells, Floats, Names, as_cells, name_some
+from cyclust._input.cells import Cells, Floats, Names, as_cells, load_cells, name_some
 from cyclust._input.options import one_of
+
+if TYPE_CHECKING:
+    from cyclust._input.chunks import Chunks
 
 # The metrics under which a cluster has a mean.
 CENTER_METRICS = ("euclidean", "cosine", "correlation", "spearman")
@@ -55,12 +58,12 @@ def as_table(
     else:
         cells = X if isinstance(X, Cells) else as_cells(X)
     if metric is None:
-        _refuse_distances(cells.values, metrics)
+        refuse_distances(cells.values, metrics)
     metric = one_of("metric", "euclidean" if metric is None else metric, metrics)
     if metric == "precomputed":
         _check_distance_shape(cells.values)
     else:
-        _check_shape(cells.values, "precomputed" in metrics)
+        check_shape(cells.values, "precomputed" in metrics)
     weights = None if sample_weight is None else _weights(sample_weight, cells)
     try:
         rows = Rows(cells.values, metric, weights, call)
@@ -71,17 +74,21 @@ def as_table(
 
 def as_new_rows(X: Any, d: int, column_names: Names, metric: str, call: Call) -> Table:
     """Rows for a fitted model. Named columns are matched to those of the fit."""
-    cells = Cells(X.values, X.row_names, X.column_names) if isinstance(X, Table) else as_cells(X)
-    _check_shape(cells.values, False)
-    return as_table(_with_columns(cells, d, column_names, "X"), metric, call)
+    if isinstance(X, Table):
+        X = Cells(X.values, X.row_names, X.column_names)
+    cells = X if isinstance(X, Cells) else as_cells(X)
+    check_shape(cells.values, False)
+    return as_table(with_columns(cells, d, column_names, "X"), metric, call)
 
 
-def as_centers(init: Any, k: int, table: Table, argument: str = "init") -> NDArray[np.float64]:
+def as_centers(
+    init: Any, k: int, table: "Table | Chunks", argument: str = "init"
+) -> NDArray[np.float64]:
     """A given start, as k finite rows as wide as the table."""
-    cells = as_cells(init, argument)
+    cells = load_cells(init, argument)
     if cells.values.shape != (k, table.d):
         raise ValueError(f"{argument} must have shape {(k, table.d)}, not {cells.values.shape}")
-    centers = _with_columns(cells, table.d, table.column_names, argument).values
+    centers = with_columns(cells, table.d, table.column_names, argument).values
     centers = np.ascontiguousarray(centers, np.float64)
     if not np.isfinite(centers).all():
         bad = name_some(np.flatnonzero(~np.isfinite(centers).all(1)), None)
@@ -126,7 +133,7 @@ def _flat(block: Floats, metric: str) -> NDArray[np.bool_]:
     return (high == low) & ((high == 0) | (metric != "cosine"))
 
 
-def _with_columns(cells: Cells, d: int, wanted: Names, argument: str) -> Cells:
+def with_columns(cells: Cells, d: int, wanted: Names, argument: str) -> Cells:
     given = cells.column_names
     if cells.values.shape[1] != d:
         raise ValueError(f"{argument} has {cells.values.shape[1]} columns, but the fit has {d}")
@@ -143,7 +150,7 @@ def _with_columns(cells: Cells, d: int, wanted: Names, argument: str) -> Cells:
     return Cells(cells.values[:, [place[name] for name in wanted]], cells.row_names, wanted)
 
 
-def _check_shape(values: Floats, takes_distances: bool) -> None:
+def check_shape(values: Floats, takes_distances: bool) -> None:
     if values.ndim != 2:
         remedy = "; use X.reshape(-1, 1) for one column or X.reshape(1, -1) for one row"
         if takes_distances:
@@ -166,7 +173,7 @@ def _check_distance_shape(values: Floats) -> None:
         )
 
 
-def _refuse_distances(values: Floats, metrics: Collection[str]) -> None:
+def refuse_distances(values: Floats, metrics: Collection[str]) -> None:
     if values.ndim != 2 or not values.shape[0] == values.shape[1] > 2:
         return
     corner = values[:200, :200]
@@ -187,19 +194,35 @@ def _refuse_distances(values: Floats, metrics: Collection[str]) -> None:
 
 def _weights(sample_weight: Any, cells: Cells) -> NDArray[np.float64]:
     given = as_cells(sample_weight, "sample_weight")
-    n = len(cells.values)
-    if given.values.shape != (n,):
-        raise ValueError(f"sample_weight must have shape ({n},), not {given.values.shape}")
+    check_weight_shape(given.values, len(cells.values))
     weights = np.ascontiguousarray(
         in_row_order(given.values, given.row_names, cells.row_names), np.float64
     )
-    if not (weights.min() >= 0 and weights.max() < np.inf):
-        bad = name_some(np.flatnonzero(~((weights >= 0) & (weights < np.inf))), cells.row_names)
-        raise ValueError(f"sample_weight must be finite and not negative, which it is not in {bad}")
-    if not 1e-100 <= weights.max() <= 1e100:
-        problem = "must not be all zero" if weights.max() == 0 else "must peak within 1e-100..1e100"
-        raise ValueError(f"sample_weight {problem}")
+    check_heaviest(heaviest_of(weights, cells.row_names))
     return weights
+
+
+def check_weight_shape(weights: Any, n: int) -> None:
+    if weights.shape != (n,):
+        raise ValueError(f"sample_weight must have shape ({n},), not {weights.shape}")
+
+
+def heaviest_of(weights: NDArray[np.float64], row_names: Names, first_row: int = 0) -> float:
+    """The largest of some weights, all of which must be usable."""
+    heaviest = float(weights.max())
+    if not (weights.min() >= 0 and heaviest < np.inf):
+        bad = first_row + np.flatnonzero(~((weights >= 0) & (weights < np.inf)))
+        where = name_some(bad, row_names)
+        raise ValueError(
+            f"sample_weight must be finite and not negative, which it is not in {where}"
+        )
+    return heaviest
+
+
+def check_heaviest(heaviest: float) -> None:
+    if not 1e-100 <= heaviest <= 1e100:
+        problem = "must not be all zero" if heaviest == 0 else "must peak within 1e-100..1e100"
+        raise ValueError(f"sample_weight {problem}")
 
 
 def in_row_order(values: NDArray[Any], names: Names, row_names: Names) -> NDArray[Any]:

@@ -6,7 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cyclust._input.cells import Names
+from cyclust._input.cells import Names, is_lazy
+from cyclust._input.chunks import RowTask
+from cyclust._input.labels import count_labels
+from cyclust._input.options import running
+from cyclust._input.sources import as_new_source, each_row
 from cyclust._optional import require
 
 
@@ -17,7 +21,7 @@ class Clustering:
     Attributes
     ----------
     labels : ndarray of int32
-        From 0 to ``k - 1``.
+        From 0 to ``k - 1``. If the rows were a Dask array, so are the labels.
     k : int
         The number of clusters.
     row_names : ndarray or None
@@ -31,21 +35,23 @@ class Clustering:
     @property
     def sizes(self) -> NDArray[np.intp]:
         """The number of rows in each cluster."""
-        return np.bincount(self.labels, minlength=self.k)
+        return count_labels(self.labels, self.k)
 
     def to_frame(self) -> Any:
         """A pandas frame with the rows' names as its index, and their ``cluster``."""
         return require("pandas").DataFrame(self._columns(), index=self.row_names)
 
     def _columns(self) -> dict[str, Any]:
-        return {"cluster": self.labels}
+        return {"cluster": np.asarray(self.labels)}
 
     def _facts(self) -> list[str]:
         return []
 
     def __repr__(self) -> str:
-        sizes = ", ".join(map(str, self.sizes[:8])) + ", ..." * (self.k > 8)
-        facts = [f"{len(self.labels):,} rows in {self.k} clusters of {sizes}", *self._facts()]
+        counts = f"{len(self.labels):,} rows in {self.k} clusters"
+        if not is_lazy(self.labels):
+            counts += f" of {', '.join(map(str, self.sizes[:8]))}{', ...' * (self.k > 8)}"
+        facts = [counts, *self._facts()]
         return f"<{type(self).__name__}: {'; '.join(facts)}>"
 
 
@@ -73,6 +79,14 @@ class Partition(Clustering):
     n_iter: int
     converged: bool
     seed: int
+
+    def _each_row(
+        self, X: Any, task: RowTask, n_threads: int | None, dtype: Any, width: int | None = None
+    ) -> Any:
+        """`each_row` of new rows, whose named columns are matched to those of the fit."""
+        with running(n_threads) as call:
+            source = as_new_source(X, self.centers.shape[1], self.column_names, self.metric, call)
+            return each_row(source, task, call, dtype, width)
 
     def _facts(self) -> list[str]:
         return [] if self.converged else [f"not converged after {self.n_iter} updates"]

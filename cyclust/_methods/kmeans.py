@@ -1,12 +1,15 @@
 """k-means."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cyclust._bindings import kmeans as core
+from cyclust._bindings.calls import Call
+from cyclust._input.chunks import Chunks
 from cyclust._input.options import (
     Progress,
     Rng,
@@ -17,8 +20,10 @@ from cyclust._input.options import (
     seed_from,
     whole_number,
 )
-from cyclust._input.table import CENTER_METRICS, as_centers, as_new_rows, as_table
+from cyclust._input.sources import as_source
+from cyclust._input.table import CENTER_METRICS, as_centers
 from cyclust._methods.clustering import Partition
+from cyclust._methods.sampling import seeding_sample
 from cyclust._warnings import warn
 
 
@@ -39,9 +44,8 @@ class KMeansResult(Partition):
 
     def predict(self, X: Any, *, n_threads: int | None = None) -> NDArray[np.int32]:
         """The label of each row's nearest centre; the lowest, where several are as near."""
-        with running(n_threads) as call:
-            table = as_new_rows(X, self.centers.shape[1], self.column_names, self.metric, call)
-            return core.assign(table.rows, np.ascontiguousarray(self.centers), call)
+        nearest = partial(core.assign, centers=np.ascontiguousarray(self.centers))
+        return self._each_row(X, nearest, n_threads, np.int32)
 
     def _facts(self) -> list[str]:
         return [f"inertia {self.inertia:.6g}", *super()._facts()]
@@ -66,8 +70,9 @@ def kmeans(
 
     Parameters
     ----------
-    X : array-like or DataFrame
-        The rows to cluster. NaN marks a missing cell.
+    X : array-like, DataFrame, memory map or Dask array
+        The rows to cluster. NaN marks a missing cell. For Dask arrays and rows that are streamed,
+        the starts and their refinement use a weighted sample, and Lloyd's algorithm all the rows.
     k : int
         The number of clusters.
     metric : {"euclidean", "cosine", "correlation", "spearman"}, optional
@@ -109,20 +114,15 @@ def kmeans(
     n_init, max_iter = whole_number("n_init", n_init, 1), whole_number("max_iter", max_iter, 0)
     tol, seed = real_number("tol", tol, 0), seed_from(rng)
     with running(n_threads, progress, "k-means") as call:
-        table = as_table(X, metric, call, metrics=CENTER_METRICS, sample_weight=sample_weight)
+        table = as_source(X, metric, call, metrics=CENTER_METRICS, sample_weight=sample_weight)
         k = cluster_count(k, table.n)
         named = isinstance(init, str)
         start = one_of("init", init, core.SEEDINGS) if named else as_centers(init, k, table)
-        labels, centers, inertia, n_iter, converged = core.kmeans(
-            table.rows,
-            k,
-            start,
-            n_init if named or refine else 1,
-            refine,
-            max_iter,
-            tol,
-            seed,
-            call,
+        options = k, start, n_init if named or refine else 1, refine, max_iter, tol, seed, call
+        labels, centers, inertia, n_iter, converged = (
+            _over(table, *options)
+            if isinstance(table, Chunks)
+            else core.kmeans(table.rows, *options)
         )
     if not converged:
         warn(f"k-means had not converged after max_iter={max_iter} updates")
@@ -138,3 +138,24 @@ def kmeans(
         seed=seed,
         inertia=inertia,
     )
+
+
+def _over(
+    chunks: Chunks,
+    k: int,
+    start: Any,
+    n_init: int,
+    refine: bool,
+    max_iter: int,
+    tol: float,
+    seed: int,
+    call: Call,
+) -> tuple[NDArray[np.int32], NDArray[np.float64], float, int, bool]:
+    named = isinstance(start, str)
+    if named or (refine and max_iter):
+        sample = seeding_sample(chunks, k, seed, call).rows
+        start = core.kmeans(sample, k, start, n_init, refine, max_iter, tol, seed, call)[1]
+    chunks = chunks.covering(start)
+    accumulate = chunks.passes(core.chunk_pass, core.merge, k, call)
+    centers, *rest = core.lloyd_over(accumulate, chunks.frame, start, max_iter, tol, named, call)
+    return chunks.map(partial(core.assign, centers=centers), call, np.int32), centers, *rest

@@ -2,10 +2,12 @@
 
 from libc.string cimport memcpy
 
-from cyclust._core.partition.search cimport find_nearest, new_search
+from cyclust._core.partition.search cimport aim_search, find_nearest, label_chunk, new_search
 from cyclust._core.rows.packing cimport keep_packed, new_packed
 from cyclust._core.rows.reading cimport copy_row
-from cyclust._core.rows.tally cimport merge_errors, new_tally, tally_errors, tally_sums
+from cyclust._core.rows.tally cimport (
+    Labeller, label_and_tally, merge_errors, new_tally, tally_errors, tally_sums,
+)
 from cyclust._core.runtime.cpu cimport F32
 from cyclust._core.runtime.memory cimport new_scratch, release
 from cyclust._core.runtime.status cimport NO_MEMORY, OK
@@ -22,20 +24,44 @@ cdef Status open_assignment(
     return NO_MEMORY if keep.failed else status
 
 
-cdef Status accumulate(
-    void* data, const double* centers, Py_ssize_t k, int request, double* flat
+cdef Status in_steps(
+    Assignment* state, const double* centers, Py_ssize_t k, int request, Statistics statistics
 ) noexcept nogil:
-    cdef Assignment* state = <Assignment*>data
-    cdef const Matrix* X = state.packed.X
     cdef const int32_t* labels = state.search.labels
-    cdef Statistics statistics = statistics_in(flat, X, k)
-    cdef Py_ssize_t c, row
     cdef Status status = find_nearest(&state.search, centers, k)
     if status == OK and request & RECORDS:
         status = tally_sums(&state.tally, labels, k, request & FRESH, statistics.records)
-        statistics.drifted[0] = state.tally.drifted
     if status == OK and request & ERRORS:
         status = tally_errors(&state.tally, labels, centers, k, statistics.errors, NULL)
+    return status
+
+
+cdef Status in_one_read(
+    Assignment* state, const double* centers, Py_ssize_t k, int request, Statistics statistics
+) noexcept nogil:
+    aim_search(&state.search, centers, k)
+    return label_and_tally(
+        &state.tally, Labeller(label_chunk, &state.search, state.search.chunk),
+        state.search.labels, centers, k, statistics.records if request & RECORDS else NULL,
+        statistics.errors if request & ERRORS else NULL,
+    )
+
+
+cdef Status accumulate(
+    void* data, const double* centers, Py_ssize_t k, int request, double* flat
+) noexcept nogil:
+    """Both ways give the same bits. One read needs slabs enough to keep the threads busy."""
+    cdef Assignment* state = <Assignment*>data
+    cdef const Matrix* X = state.packed.X
+    cdef Statistics statistics = statistics_in(flat, X, k)
+    cdef Py_ssize_t c, row
+    cdef Status status
+    if state.packed.kept.cells or state.tally.slabs < 2 * state.tally.run.n_threads - 1:
+        status = in_steps(state, centers, k, request, statistics)
+    else:
+        status = in_one_read(state, centers, k, request, statistics)
+    if request & RECORDS:
+        statistics.drifted[0] = state.tally.drifted
     if status == OK and request & FAR_ROWS:
         for c in range(k):
             row = <Py_ssize_t>statistics.errors[c].farthest_row

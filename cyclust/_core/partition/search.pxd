@@ -47,6 +47,11 @@ cdef Search new_search(
 # Label the rows, from k centres in working units. The number may change between calls.
 cdef Status find_nearest(Search* search, const double* centers, Py_ssize_t k) noexcept nogil
 
+# The steps of `find_nearest`, for a search that remembers nothing and a caller that uses each chunk
+# while it is in cache: set the centres, then label any `search.chunk` rows or fewer at a time.
+cdef void aim_search(Search* search, const double* centers, Py_ssize_t k) noexcept nogil
+cdef void label_chunk(void* search, Py_ssize_t first, Py_ssize_t count, int thread) noexcept nogil
+
 # Label the rows once, with no packed copy, from centres in the caller's units.
 cdef Status assign(
     const Matrix* X, const double* centers, Py_ssize_t k, int32_t* labels, Run* run

@@ -145,9 +145,8 @@ cdef void settle(Chunk* chunk, Py_ssize_t row) noexcept nogil:
         chunk.lower[row] = widened(sqrt(second), -1)
 
 
-cdef void search_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
+cdef void label_chunk(void* data, Py_ssize_t first, Py_ssize_t count, int thread) noexcept nogil:
     cdef Search* search = <Search*>data
-    cdef Py_ssize_t first = index * search.chunk, count = min(search.chunk, search.packed.n - first)
     cdef Py_ssize_t n_open, i
     cdef Chunk chunk = Chunk(
         search, &search.desks[thread], first, count,
@@ -173,6 +172,17 @@ cdef void search_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
         settle(&chunk, chunk.desk.open[i])
 
 
+cdef void search_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
+    cdef Search* search = <Search*>data
+    cdef Py_ssize_t first = index * search.chunk
+    label_chunk(search, first, min(search.chunk, search.packed.n - first), thread)
+
+
+cdef void aim_search(Search* search, const double* centers, Py_ssize_t k) noexcept nogil:
+    search.centers, search.all.k = centers, k
+    nearest_kernels.aim(&search.all, centers, NULL, search.packed.origin)
+
+
 cdef Status find_nearest(Search* search, const double* centers, Py_ssize_t k) noexcept nogil:
     cdef const Packed* packed = search.packed
     cdef double cycles = row_cycles(packed, k)
@@ -183,8 +193,7 @@ cdef Status find_nearest(Search* search, const double* centers, Py_ssize_t k) no
         search.bounded = known and bounds_pay(packed, k) and plan_search(
             &search.drift, packed, Found(search.labels, search.upper, search.lower), &cycles
         )
-    search.centers, search.all.k = centers, k
-    nearest_kernels.aim(&search.all, centers, NULL, packed.origin)
+    aim_search(search, centers, k)
     if search.bounded:
         search.movers.k = search.drift.n_movers
         nearest_kernels.aim(&search.movers, centers, search.drift.movers, packed.origin)

@@ -6,6 +6,11 @@ from cyclust._core.runtime.status cimport Status
 # cells are replaced by a copy that holds their ranks. What X then points to lives in `keep`.
 cdef Status survey(Matrix* X, Scratch* keep) noexcept nogil
 
+# The same, and the largest magnitude of a cell. The largest over several matrices gives, through
+# `scale_for`, a scale that they can share.
+cdef Status survey_with_peak(Matrix* X, Scratch* keep, double* peak) noexcept nogil
+cdef double scale_for(double peak) noexcept nogil
+
 # Lower the scale of a surveyed matrix, if need be, so that `k` centres in the caller's units stay
 # in range too. BAD_ARGUMENT if one of them is not finite.
 cdef Status cover(Matrix* X, const double* centers, Py_ssize_t k, Scratch* keep) noexcept nogil

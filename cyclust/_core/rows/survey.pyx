@@ -38,19 +38,23 @@ cdef struct Job:
 
 cdef Status survey(Matrix* X, Scratch* keep) noexcept nogil:
     cdef double peak = 0
+    return survey_with_peak(X, keep, &peak)
+
+
+cdef Status survey_with_peak(Matrix* X, Scratch* keep, double* peak) noexcept nogil:
     cdef Status status
     if X.n < 1 or X.d < 1 or not weights_usable(X):
         return BAD_ARGUMENT
     if is_given(X.metric):
-        status = check_distances(X, keep.run, &peak)
-        X.scale = scale_for(peak)
+        status = check_distances(X, keep.run, peak)
+        X.scale = scale_for(peak[0])
         return status
-    status = check_rows(X, keep.run, &peak)
+    status = check_rows(X, keep.run, peak)
     if status == OK and X.metric == SPEARMAN:
         status = replace_by_ranks(X, keep)
     if status != OK:
         return status
-    X.scale = 1 if is_spherical(X.metric) else scale_for(peak)
+    X.scale = 1 if is_spherical(X.metric) else scale_for(peak[0])
     return find_origin(X, keep)
 
 

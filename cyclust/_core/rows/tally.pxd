@@ -19,6 +19,12 @@ cdef struct Tally:
     bint drifted                # the records hold rounding left by rows that have moved
     double* buffers
 
+# Writes the labels of up to `step` consecutive rows.
+cdef struct Labeller:
+    void (*label)(void* state, Py_ssize_t first, Py_ssize_t count, int thread) noexcept nogil
+    void* state
+    Py_ssize_t step
+
 # With `remember`, later sums cost only as much as the rows that changed cluster.
 cdef Tally new_tally(
     const Matrix* X, Py_ssize_t capacity, bint remember, Scratch* keep
@@ -33,6 +39,13 @@ cdef Status tally_sums(
 cdef Status tally_errors(
     Tally* tally, const int32_t* labels, const double* centers, Py_ssize_t k, Errors* errors,
     double* each,
+) noexcept nogil
+
+# The same records and errors, of which either may be NULL, from one read of the rows: each step is
+# summed while it is in cache from being labelled. One task a slab; the tally must not remember.
+cdef Status label_and_tally(
+    Tally* tally, Labeller labeller, const int32_t* labels, const double* centers, Py_ssize_t k,
+    double* records, Errors* errors,
 ) noexcept nogil
 
 cdef void clear_errors(Errors* errors, Py_ssize_t k) noexcept nogil

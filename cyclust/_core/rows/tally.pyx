@@ -29,8 +29,10 @@ cdef struct Job:
     Tally* tally
     const int32_t* labels
     Py_ssize_t k, groups
-    const double* centers
-    double* out
+    double* records         # the total; NULL to leave the slabs' records alone
+    const double* centers   # NULL to leave their errors alone
+    double* each
+    Labeller labeller       # its `label` is NULL if the labels are known
 
 
 cdef Tally new_tally(
@@ -66,30 +68,39 @@ cdef inline bint in_group(const Job* job, int32_t label, Py_ssize_t group) noexc
     return job.groups == 1 or label % job.groups == group
 
 
+cdef inline Job new_job(Tally* tally, const int32_t* labels, Py_ssize_t k) noexcept nogil:
+    return Job(tally, labels, k, groups_for(tally, k), NULL, NULL, NULL, Labeller(NULL, NULL, 0))
+
+
 cdef void fill_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
-    """Add one slab's rows of one group of clusters to their errors if there are centres, and
-    otherwise to their records."""
+    """Add one slab's rows of one group of clusters to their records, their errors or both."""
     cdef Job* job = <Job*>data
     cdef Tally* tally = job.tally
     cdef const Matrix* X = tally.X
     cdef Py_ssize_t slab = index // job.groups, group = index % job.groups, size = record_size(X)
     cdef Py_ssize_t i = slab * tally.slab_rows, stop = min(i + tally.slab_rows, X.n), count, c
     cdef Py_ssize_t step = rows_per_read(X) if job.groups == 1 else 1, reads = 0
+    cdef Py_ssize_t labelled = i if job.labeller.label else stop
     cdef double* records = tally.records + slab * tally.slab_size
     cdef Errors* errors = tally.errors + slab * round_up(tally.capacity, 4)
     cdef const double* rows
     for c in range(tally.capacity):
         if in_group(job, c, group) and job.centers:
             clear_errors(errors + c, 1)
-        elif in_group(job, c, group):
+        if in_group(job, c, group) and job.records:
             memset(records + c * size, 0, size * sizeof(double))
     while i < stop:
-        count = min(step, stop - i)
+        if i == labelled:
+            if stopped(tally.run):
+                return
+            labelled = min(i + job.labeller.step, stop)
+            job.labeller.label(job.labeller.state, i, labelled - i, thread)
+        count = min(step, labelled - i)
         if in_group(job, job.labels[i], group):
             rows = exact.read(X, i, count, tally.buffers + thread * buffer_size(X))
             if job.centers:
-                exact.add_errors(X, i, count, rows, job.labels, job.centers, errors, job.out)
-            else:
+                exact.add_errors(X, i, count, rows, job.labels, job.centers, errors, job.each)
+            if job.records:
                 exact.add_rows(X, i, count, rows, job.labels, 1, records)
             reads += 1
             if reads % READS_PER_POLL == 0 and stopped(tally.run):
@@ -162,7 +173,7 @@ cdef void merge_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef Job* job = <Job*>data
     cdef Py_ssize_t first = index * MERGE_STEP, slab, j
     cdef Py_ssize_t count = min(job.k * record_size(job.tally.X) - first, <Py_ssize_t>MERGE_STEP)
-    cdef double* out = job.out + first
+    cdef double* out = job.records + first
     cdef const double* part
     memcpy(out, job.tally.records + first, count * sizeof(double))
     for slab in range(1, job.tally.slabs):
@@ -171,14 +182,30 @@ cdef void merge_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
             out[j] += part[j]
 
 
+cdef Status total_records(Job* job) noexcept nogil:
+    cdef Py_ssize_t size = job.k * record_size(job.tally.X)
+    return parallel_for(
+        job.tally.run, merge_task, job, ceil_div(size, MERGE_STEP), 0.5 * size * job.tally.slabs
+    )
+
+
+cdef void total_errors(const Tally* tally, Py_ssize_t k, Errors* errors) noexcept nogil:
+    cdef Py_ssize_t slab, c
+    clear_errors(errors, k)
+    for slab in range(tally.slabs):
+        for c in range(k):
+            merge_errors(errors + c, tally.errors + slab * round_up(tally.capacity, 4) + c, 0)
+
+
 cdef Status tally_sums(
     Tally* tally, const int32_t* labels, Py_ssize_t k, bint fresh, double* records
 ) noexcept nogil:
     cdef const Matrix* X = tally.X
-    cdef Job job = Job(tally, labels, k, groups_for(tally, k), NULL, records)
-    cdef Py_ssize_t tasks = tally.slabs * job.groups, size = k * record_size(X)
+    cdef Job job = new_job(tally, labels, k)
+    cdef Py_ssize_t tasks = tally.slabs * job.groups
     cdef Status status = OK
     cdef bint refill = not (tally.filled and tally.counted) or (fresh and tally.drifted)
+    job.records = records
     if not refill:
         status = parallel_for(tally.run, move_task, &job, tasks, X.n * (1 + X.d / 32.0))
         refill = fresh and tally.drifted
@@ -189,26 +216,36 @@ cdef Status tally_sums(
         return status
     if tally.counted and (refill or job.groups > 1):
         memcpy(tally.counted, labels, X.n * sizeof(int32_t))
-    return parallel_for(
-        tally.run, merge_task, &job, ceil_div(size, MERGE_STEP), 0.5 * size * tally.slabs
-    )
+    return total_records(&job)
 
 
 cdef Status tally_errors(
     Tally* tally, const int32_t* labels, const double* centers, Py_ssize_t k, Errors* errors,
     double* each,
 ) noexcept nogil:
-    cdef Job job = Job(tally, labels, k, groups_for(tally, k), centers, each)
-    cdef Py_ssize_t slab, c
+    cdef Job job = new_job(tally, labels, k)
+    job.centers, job.each = centers, each
     cdef Status status = parallel_for(
         tally.run, fill_task, &job, tally.slabs * job.groups, tally.X.n * (12 + tally.X.d / 2.0)
     )
-    clear_errors(errors, k)
     if status == OK:
-        for slab in range(tally.slabs):
-            for c in range(k):
-                merge_errors(errors + c, tally.errors + slab * round_up(tally.capacity, 4) + c, 0)
+        total_errors(tally, k, errors)
     return status
+
+
+cdef Status label_and_tally(
+    Tally* tally, Labeller labeller, const int32_t* labels, const double* centers, Py_ssize_t k,
+    double* records, Errors* errors,
+) noexcept nogil:
+    cdef Job job = Job(tally, labels, k, 1, records, NULL, NULL, labeller)
+    if errors:
+        job.centers = centers
+    cdef Status status = parallel_for(
+        tally.run, fill_task, &job, tally.slabs, tally.X.n * (12 + tally.X.d * (1 + k / 32.0))
+    )
+    if status == OK and errors:
+        total_errors(tally, k, errors)
+    return total_records(&job) if status == OK and records else status
 
 
 cdef void clear_errors(Errors* errors, Py_ssize_t k) noexcept nogil:
