@@ -33,21 +33,21 @@ def scipy_cophenet(data: Any) -> float:
     return float(cophenet(data[1].linkage, pdist(data[0]))[0])
 
 
-def sklearn_bisecting(X: Any) -> Any:
+def sklearn_bisecting(X: Any, k: int) -> Any:
     from sklearn.cluster import BisectingKMeans
 
-    return BisectingKMeans(64, random_state=0).fit(X)
+    return BisectingKMeans(k, random_state=0).fit(X)
 
 
 def path_length(X: Any, leaves: Any) -> float:
     return float(np.linalg.norm(np.diff(X[leaves], axis=0), axis=1).sum())
 
 
-def shells(n: int, d: int) -> Any:
+def shells(n: int, d: int, span: float) -> Any:
     """Nearly orthogonal rows whose lengths grow apart, so that DIANA peels them off singly."""
     rng = np.random.default_rng(0)
     X = rng.normal(size=(n, d))
-    return X / np.linalg.norm(X, axis=1, keepdims=True) * np.exp(rng.permutation(n) * 200 / n)[:, None]
+    return X / np.linalg.norm(X, axis=1, keepdims=True) * span ** (rng.permutation(n) / n)[:, None]
 
 
 def splinters(
@@ -66,12 +66,13 @@ def splinters(
     )
 
 
-def bisecting(n: int, d: int, dtype: str = "f8") -> Job:
+def bisecting(n: int, d: int, dtype: str = "f8", k: int = 1024) -> Job:
+    """The peer stops at k clusters, as it would take too long to reach single rows."""
     return Job(
         f"bisecting, whole tree, {shape(n, d, dtype)}",
         partial(blobs, n, d, 30, dtype),
         partial(cyclust.divisive, method="bisecting"),
-        {"scikit-learn, 64 clusters only": sklearn_bisecting},
+        {f"scikit-learn to {k:,} clusters": partial(sklearn_bisecting, k=k)},
     )
 
 
@@ -105,10 +106,13 @@ def jobs() -> Iterator[Job]:
     yield splinters(shape(20_000, 60), genes, target=1.5)
     yield splinters(shape(20_000, 60), genes, metric="correlation")
     yield splinters(f"{shape(20_000, 60)}, 5% missing", partial(genes, missing=0.05))
-    yield splinters(f"{shape(20_000, 60)}, peeled row by row", partial(shells, 20_000, 60))
+    for span in 1e3, 1e80:
+        name = f"{shape(20_000, 60)}, peeled row by row, lengths from 1 to {span:g}"
+        yield splinters(name, partial(shells, 20_000, 60, span))
     for n, d in (150, 4), (2_000, 37), (500, 10_000):
         yield splinters(shape(n, d), partial(blobs, n, d, 5))
     yield splinters(shape(20_000, 60), genes, "maxcut")
+    yield bisecting(2_000, 37, k=2_000)
     yield bisecting(2_000_000, 3)
     yield bisecting(1_000_000, 50, "f4")
     yield leaf_order(3_000, 60, "average", target=20)

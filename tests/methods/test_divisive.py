@@ -179,9 +179,10 @@ def test_bisecting_splits_as_well_as_scikit_learn(n, d):
     assert ours <= np.median(theirs) * 1.001
 
 
-def test_bisecting_keeps_a_large_float32_table_exact():
+@pytest.mark.parametrize("method", ["diana", "bisecting"])
+def test_a_float32_table_too_large_to_widen_gives_the_same_tree(method):
     X = R(0).standard_normal((4_200, 1_000), "f4") + np.repeat(np.eye(3, 1_000, dtype="f4") * 30, 1_400, 0)
-    narrow, wide = divisive(X, method="bisecting"), divisive(X.astype(float), method="bisecting")
+    narrow, wide = divisive(X, method=method), divisive(X.astype(float), method=method)
     np.testing.assert_array_equal(narrow.linkage, wide.linkage)
     assert same_partition(narrow.cut(3), np.arange(4_200) // 1_400)
 

@@ -5,6 +5,7 @@ and the small ones stay in cache. A level of the tree costs O(n d) for each pass
 that no plane parts, such as copies of one row, are split in halves.
 """
 
+from cyclust._core.hierarchy.dendrogram cimport stopped_at
 from cyclust._core.hierarchy.division cimport Cluster, divide_all, record_split
 from cyclust._core.hierarchy.two_means cimport TwoMeans, is_one_chunk, new_two_means, two_means
 from cyclust._core.rows.reading cimport exact, rows_per_read
@@ -17,7 +18,6 @@ from cyclust._core.runtime.threads cimport parallel_for, stopped
 cdef enum:
     SMALL_COPY = 1 << 22        # cells; up to here float32 rows are copied as float64
     TASK_CELLS = 1 << 19
-    POLL_SWAPS = 1 << 12
 
 ctypedef fused stored:
     float
@@ -65,8 +65,10 @@ cdef inline void swap_rows(stored* cells, Py_ssize_t d, Py_ssize_t a, Py_ssize_t
 cdef Status part_sides(Bisecting* state, Cluster cluster, Py_ssize_t near, Run* run) noexcept nogil:
     """Bring the `near` rows that are not beyond the plane to the front."""
     cdef Py_ssize_t* order = state.division.order
-    cdef Py_ssize_t a, b = cluster.first + near, swaps = 0
+    cdef Py_ssize_t a, b = cluster.first + near
     for a in range(cluster.first, cluster.first + near):
+        if stopped_at(run, a) or (state.rows.d > 256 and stopped(run)):
+            return STOPPED
         if not state.beyond[a]:
             continue
         while state.beyond[b]:
@@ -77,9 +79,6 @@ cdef Status part_sides(Bisecting* state, Cluster cluster, Py_ssize_t near, Run* 
         else:
             swap_rows(<double*>state.rows.cells, state.rows.d, a, b)
         b += 1
-        swaps += 1
-        if swaps % POLL_SWAPS == 0 and stopped(run):
-            return STOPPED
     return OK
 
 

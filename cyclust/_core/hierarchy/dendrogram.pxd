@@ -1,5 +1,5 @@
 from cyclust._core.runtime.status cimport Status
-from cyclust._core.runtime.threads cimport Run
+from cyclust._core.runtime.threads cimport Run, stopped
 
 # The union of the cluster that holds row `left` and the one that holds row `right`.
 cdef struct Merge:
@@ -15,7 +15,12 @@ cdef enum MergeOrder:
 # Write the n - 1 merges of n rows as SciPy's (n - 1) x 4 matrix: the lower node, the higher node,
 # the height and the size, where node n + i is made by line i. Sorting is stable. Under
 # CHILDREN_FIRST a merge that rounding left below one of its sides is raised to that height, in
-# `merges` too. No height may be NaN.
+# `merges` too. No height may be negative or NaN.
 cdef Status write_linkage(
     Merge* merges, Py_ssize_t n, MergeOrder listed, double* linkage, Run* run
 ) noexcept nogil
+
+
+cdef inline bint stopped_at(Run* run, Py_ssize_t step) noexcept nogil:
+    """`stopped`, for a loop of very many small steps."""
+    return step & 0xFFFF == 0xFFFF and stopped(run)

@@ -1,19 +1,20 @@
 """From merges, named by a row of each side, to SciPy's linkage matrix.
 
 A union-find forest gives the cluster that holds a row (Müllner 2011, "Modern hierarchical,
-agglomerative clustering algorithms"). Children always precede their parent. O(n log n) time.
+agglomerative clustering algorithms"). Children always precede their parent. Nearly O(n) time.
 Merges of equal height keep the order in which they were listed.
 """
 
-from cyclust._core.runtime.memory cimport (
-    Scratch, new_scratch, release, take, take_doubles, take_indices,
-)
-from cyclust._core.runtime.sorting cimport argsort
-from cyclust._core.runtime.status cimport BAD_ARGUMENT, OK, STOPPED
-from cyclust._core.runtime.threads cimport stopped
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy, memset
 
-cdef enum:
-    POLL_MERGES = 1 << 16
+from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take
+from cyclust._core.runtime.status cimport BAD_ARGUMENT, NO_MEMORY, OK, STOPPED
+
+# The bits of a height, which sort as it does.
+cdef struct Ranked:
+    uint64_t key
+    Py_ssize_t merge
 
 # One for each row. `node` and `size` describe the cluster, and hold at its root only.
 cdef struct Member:
@@ -47,7 +48,7 @@ cdef Status raise_parents(Merge* merges, Py_ssize_t n, Member* forest, Run* run)
     cdef Member* b
     separate(forest, n)
     for i in range(n - 1):
-        if i % POLL_MERGES == 0 and stopped(run):
+        if stopped_at(run, i):
             return STOPPED
         a, b = cluster_of(forest, merges[i].left), cluster_of(forest, merges[i].right)
         if a.node >= n:
@@ -59,7 +60,7 @@ cdef Status raise_parents(Merge* merges, Py_ssize_t n, Member* forest, Run* run)
 
 
 cdef Status write_lines(
-    const Merge* merges, const Py_ssize_t* order, Py_ssize_t n, Member* forest, double* linkage,
+    const Merge* merges, const Ranked* order, Py_ssize_t n, Member* forest, double* linkage,
     Run* run,
 ) noexcept nogil:
     cdef Py_ssize_t i
@@ -68,9 +69,9 @@ cdef Status write_lines(
     cdef Member* b
     separate(forest, n)
     for i in range(n - 1):
-        if i % POLL_MERGES == 0 and stopped(run):
+        if stopped_at(run, i):
             return STOPPED
-        merge = merges[order[i] if order else i]
+        merge = merges[order[i].merge if order else i]
         a, b = cluster_of(forest, merge.left), cluster_of(forest, merge.right)
         if a == b:
             return BAD_ARGUMENT
@@ -80,24 +81,57 @@ cdef Status write_lines(
     return OK
 
 
+cdef Status spread_by_byte(
+    const Ranked* source, Py_ssize_t count, int shift, Ranked* target, Run* run
+) noexcept nogil:
+    cdef Py_ssize_t[256] starts
+    cdef Py_ssize_t i, byte, before = 0
+    memset(starts, 0, sizeof(starts))
+    for i in range(count):
+        starts[source[i].key >> shift & 255] += 1
+    for byte in range(256):
+        starts[byte], before = before, before + starts[byte]
+    for i in range(count):
+        if stopped_at(run, i):
+            return STOPPED
+        byte = source[i].key >> shift & 255
+        target[starts[byte]] = source[i]
+        starts[byte] += 1
+    return OK
+
+
+cdef Status rank_by_height(
+    const Merge* merges, Py_ssize_t count, Ranked* order, Ranked* spare, Run* run
+) noexcept nogil:
+    """A radix sort, which is quick on millions of merges and can be interrupted."""
+    cdef Py_ssize_t i
+    cdef int shift
+    cdef double height
+    for i in range(count):
+        if stopped_at(run, i):
+            return STOPPED
+        height = merges[i].height if merges[i].height > 0 else 0
+        memcpy(&order[i].key, &height, sizeof(double))
+        order[i].merge = i
+    for shift in range(0, 64, 8):
+        if spread_by_byte(order, count, shift, spare, run) != OK:
+            return STOPPED
+        order, spare = spare, order
+    return OK
+
+
 cdef Status write_linkage(
     Merge* merges, Py_ssize_t n, MergeOrder listed, double* linkage, Run* run
 ) noexcept nogil:
     cdef Scratch scratch = new_scratch(run)
     cdef Member* forest = <Member*>take(&scratch, n, sizeof(Member))
-    cdef Py_ssize_t* order = NULL
-    cdef Py_ssize_t* spare = NULL
-    cdef double* heights = NULL
-    cdef Py_ssize_t i
-    if listed != AS_LISTED:
-        order, spare = take_indices(&scratch, n), take_indices(&scratch, n)
-        heights = take_doubles(&scratch, n)
-    if scratch.failed:
-        return release(&scratch, OK)
-    if listed == CHILDREN_FIRST and raise_parents(merges, n, forest, run) != OK:
-        return release(&scratch, STOPPED)
-    if order:
-        for i in range(n - 1):
-            heights[i] = merges[i].height
-        argsort(heights, n - 1, order, spare)
-    return release(&scratch, write_lines(merges, order, n, forest, linkage, run))
+    cdef Ranked* order = NULL if listed == AS_LISTED else <Ranked*>take(&scratch, n, sizeof(Ranked))
+    cdef Status status = NO_MEMORY if scratch.failed else OK
+    if status == OK and listed == CHILDREN_FIRST:
+        status = raise_parents(merges, n, forest, run)
+    if status == OK and order:
+        # The forest is idle meanwhile, and large enough to lend.
+        status = rank_by_height(merges, n - 1, order, <Ranked*>forest, run)
+    if status == OK:
+        status = write_lines(merges, order, n, forest, linkage, run)
+    return release(&scratch, status)

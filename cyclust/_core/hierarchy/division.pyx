@@ -5,10 +5,10 @@ recurses. Large clusters are split one at a time by all threads, and then the sm
 side. A split depends on its cluster alone, so the schedule does not show in the result.
 """
 
-from cyclust._core.hierarchy.dendrogram cimport CHILDREN_FIRST, write_linkage
+from cyclust._core.hierarchy.dendrogram cimport CHILDREN_FIRST, stopped_at, write_linkage
 from cyclust._core.runtime.memory cimport new_scratch, release, take, take_indices
 from cyclust._core.runtime.sizes cimport clamp
-from cyclust._core.runtime.status cimport OK
+from cyclust._core.runtime.status cimport OK, STOPPED
 from cyclust._core.runtime.threads cimport parallel_for, serial_run
 
 cdef enum:
@@ -99,6 +99,8 @@ cdef Status write_division(Division* division, double* linkage, Run* run) noexce
     if status != OK:
         return status
     for i in range(n - 1):
+        if stopped_at(run, i):
+            return STOPPED
         line = linkage + 4 * i
         left = <Py_ssize_t>line[0] if line[0] < n else lowest[<Py_ssize_t>line[0] - n]
         right = <Py_ssize_t>line[1] if line[1] < n else lowest[<Py_ssize_t>line[1] - n]

@@ -6,8 +6,10 @@ down from the root: nothing recurses. O(n) time.
 
 from libc.math cimport INFINITY
 
+from cyclust._core.hierarchy.dendrogram cimport stopped_at
 from cyclust._core.runtime.memory cimport take, take_indices
-from cyclust._core.runtime.status cimport BAD_ARGUMENT, NO_MEMORY, OK
+from cyclust._core.runtime.status cimport BAD_ARGUMENT, NO_MEMORY, OK, STOPPED
+from cyclust._core.runtime.threads cimport Run
 
 cdef enum:
     ORPHAN = -1     # the `start` of a node that has no parent yet
@@ -23,6 +25,21 @@ cdef inline bint adopt(Node* nodes, Py_ssize_t parent, double child) noexcept no
     return True
 
 
+cdef Status place_nodes(Tree* tree, Run* run) noexcept nogil:
+    cdef Py_ssize_t v, n = tree.n
+    cdef Node* nodes = tree.nodes
+    nodes[2 * n - 2].start = 0
+    for v in range(2 * n - 2, -1, -1):
+        if stopped_at(run, v):
+            return STOPPED
+        if v < n:
+            tree.leaves[nodes[v].start] = v
+        else:
+            nodes[nodes[v].left].start = nodes[v].start
+            nodes[nodes[v].right].start = nodes[v].start + nodes[nodes[v].left].size
+    return OK
+
+
 cdef Status read_tree(
     Tree* tree, const double* linkage, Py_ssize_t n, Scratch* scratch
 ) noexcept nogil:
@@ -35,8 +52,12 @@ cdef Status read_tree(
     if scratch.failed:
         return NO_MEMORY
     for v in range(n):
+        if stopped_at(scratch.run, v):
+            return STOPPED
         nodes[v] = Node(-1, -1, ORPHAN, 1, 0)
     for v in range(n, 2 * n - 1):
+        if stopped_at(scratch.run, v):
+            return STOPPED
         line = linkage + 4 * (v - n)
         if not (adopt(nodes, v, line[0]) and adopt(nodes, v, line[1]) and 0 <= line[2] < INFINITY):
             return BAD_ARGUMENT
@@ -44,13 +65,7 @@ cdef Status read_tree(
         nodes[v] = Node(left, right, ORPHAN, nodes[left].size + nodes[right].size, line[2])
         if line[3] != nodes[v].size:
             return BAD_ARGUMENT
-    nodes[2 * n - 2].start = 0
-    for v in range(2 * n - 2, n - 1, -1):
-        nodes[nodes[v].left].start = nodes[v].start
-        nodes[nodes[v].right].start = nodes[v].start + nodes[nodes[v].left].size
-    for v in range(n):
-        tree.leaves[nodes[v].start] = v
-    return OK
+    return place_nodes(tree, scratch.run)
 
 
 cdef double coefficient(const Tree* tree) noexcept nogil:

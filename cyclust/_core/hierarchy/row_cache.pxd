@@ -32,10 +32,9 @@ cdef struct RowCache:
     Stage* stages
     double* workspaces
 
-# `central` is a row amid the members, about which products lose few digits, or ABSENT for any.
+# NO_DISTANCE if the cache is whole and a pair has none.
 cdef Status open_cache(
-    RowCache* cache, const Matrix* X, const Py_ssize_t* members, Py_ssize_t count,
-    Py_ssize_t central, Scratch* keep,
+    RowCache* cache, const Matrix* X, const Py_ssize_t* members, Py_ssize_t count, Scratch* keep
 ) noexcept nogil
 
 # Measure the rows of up to MOST_FETCHED absent places, in exchange for the oldest.

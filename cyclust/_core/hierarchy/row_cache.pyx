@@ -5,12 +5,13 @@ caller names the rows that it expects to need, and they wait here. A small clust
 rows are wide enough to dwarf it, gets its whole matrix at once. Memory is linear in the members.
 """
 
+from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
 from cyclust._core.hierarchy.square cimport fill_square, square_stride
 from cyclust._core.rows.given cimport given_distance
 from cyclust._core.rows.pairs cimport (
-    block_at, measure_strip, open_pairs, spare_size, take_block_stages, tile_of,
+    block_at, measure_strip, open_pairs, pair_distance, spare_size, take_block_stages, tile_of,
 )
 from cyclust._core.rows.reading cimport copy_row
 from cyclust._core.rows.sweeps cimport block_rows
@@ -23,6 +24,7 @@ from cyclust._core.runtime.threads cimport parallel_for, serial_run, stopped
 cdef enum:
     ALWAYS_WHOLE = 256
     NEVER_WHOLE = 4096
+    MOST_SAMPLED = 24
 
 
 cdef inline Py_ssize_t whole_limit(const Matrix* X) noexcept nogil:
@@ -57,20 +59,34 @@ cdef Status open_slots(RowCache* cache, Scratch* keep) noexcept nogil:
     return OK
 
 
+cdef Py_ssize_t crowded_row(
+    const Matrix* X, const Py_ssize_t* members, Py_ssize_t count, double* spare
+) noexcept nogil:
+    """One of the closest pair in a sample. About such an origin, few products cancel."""
+    cdef Py_ssize_t size = clamp(count // 32, 3, MOST_SAMPLED), i, j, row, best = members[0]
+    cdef double distance, least = INFINITY
+    for i in range(size):
+        row = members[i * count // size]
+        for j in range(i):
+            distance = pair_distance(X, row, X, members[j * count // size], spare)
+            if distance < least:
+                least, best = distance, row
+    return best
+
+
 cdef Status open_cache(
-    RowCache* cache, const Matrix* X, const Py_ssize_t* members, Py_ssize_t count,
-    Py_ssize_t central, Scratch* keep,
+    RowCache* cache, const Matrix* X, const Py_ssize_t* members, Py_ssize_t count, Scratch* keep
 ) noexcept nogil:
     cdef Py_ssize_t* order = take_indices(keep, count)
-    cdef double* origin = take_doubles(keep, X.d)
+    cdef double* origin = take_doubles(keep, spare_size(X))
     cache.X, cache.run = X[0], keep.run
     cache.whole, cache.stride = count <= whole_limit(X), square_stride(count)
     cache.rows = take_doubles(keep, (count if cache.whole else SLOTS) * cache.stride)
     if keep.failed:
         return NO_MEMORY
     memcpy(order, members, count * sizeof(Py_ssize_t))
-    if central != ABSENT and not (is_given(X.metric) or X.incomplete):
-        copy_row(X, central, origin)
+    if not (is_given(X.metric) or X.incomplete):
+        copy_row(X, crowded_row(X, members, count, origin), origin)
         cache.X.origin = origin
     cdef Status status = open_pairs(&cache.members, &cache.X, order, count, keep)
     if status != OK:

@@ -34,7 +34,7 @@ from cyclust._core.runtime.threads cimport stopped
 cdef const SideKernels* kernels = <const SideKernels*>load_kernels("sides", F64)
 
 cdef double DRIFT = 1e-13           # the error of inherited sums, as a share of the cluster's peak
-cdef double SHRUNK = 1e-3           # the share of it below which they are stale
+cdef double SHRUNK = 1e-4           # the share of it below which they are stale
 cdef double TASK_CYCLES = 5e7
 
 cdef enum:
@@ -264,14 +264,11 @@ cdef Status divide(void* method, Cluster cluster, Run* run) noexcept nogil:
     cdef Scratch scratch = new_scratch(run)
     cdef Sides sides = sides_of(state, cluster)
     cdef const Py_ssize_t* rows = state.division.order + cluster.first
-    cdef Py_ssize_t i, medoid = 0
+    cdef Py_ssize_t i
     cdef RowCache cache
     for i in range(cluster.count):
         sides.places[i] = i
-        if sides.totals[i] < sides.totals[medoid]:
-            medoid = i
-    cdef Py_ssize_t central = rows[medoid] if cluster.count < state.X.n else ABSENT
-    cdef Status status = open_cache(&cache, state.X, rows, cluster.count, central, &scratch)
+    cdef Status status = open_cache(&cache, state.X, rows, cluster.count, &scratch)
     if status == OK:
         status = split_to_rows(state, cluster, &cache) if cache.whole else peel(state, cluster, &cache)
     return release(&scratch, status)
