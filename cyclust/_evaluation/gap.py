@@ -16,7 +16,7 @@ def gaps(study: Study, fits: Sequence[Fit], _: Collection[str]) -> Columns:
     draw = _uniform_rows(study)
 
     def on_reference(number: int, study: Study) -> list[float]:
-        study = study.on(draw(study.draws(REFERENCES, number)), study.table.weights)
+        study = study.on(draw(study.draws(REFERENCES, number)))
         refits = study.fit()
         return [_log_within(study, refits[fit.method, fit.k]) for fit in fits]
 

@@ -7,16 +7,21 @@ from typing import Any
 
 import numpy as np
 
+from cyclust._bindings import validity
+from cyclust._bindings.agreement import Overlap
 from cyclust._bindings.rows import METRICS
 from cyclust._evaluation.elbow import elbow
 from cyclust._evaluation.gap import first_gap, gaps
+from cyclust._evaluation.stability import columns_left_out, seed_stability, wadp
 from cyclust._evaluation.study import Columns, Fit, Study
 from cyclust._input.options import one_of
 from cyclust._input.table import CENTER_METRICS
+from cyclust._measures.labelled import stacked
 from cyclust._measures.scatter import scatter_of
 from cyclust._measures.silhouette import mean_silhouettes
 
 HIGHER, LOWER = 1, -1
+ROW_METRICS = tuple(metric for metric in METRICS if metric != "precomputed")
 
 # Scores all the fits at once, by the wanted measures of one family and perhaps by more.
 Family = Callable[[Study, Sequence[Fit], Collection[str]], Columns]
@@ -42,6 +47,8 @@ class Measure:
             return "takes no sample_weight"
         if self.setting and getattr(study.settings, self.setting) is None:
             return f"needs the argument {self.setting}"
+        if self.family is columns_left_out and study.table.d < 2:
+            return "leaves out a column, so X needs at least two"
         if self.method and all(method.name != self.method for method in study.methods.values()):
             return f"needs the method {self.method!r}"
         return None
@@ -65,6 +72,30 @@ def _silhouettes(study: Study, fits: Sequence[Fit], _: Collection[str]) -> Colum
     return {"silhouette": means}
 
 
+def _dunn(study: Study, fits: Sequence[Fit], _: Collection[str]) -> Columns:
+    labellings = stacked([fit.labels for fit in fits])
+    return {"dunn": validity.dunn(study.table.rows, *labellings, study.crew.call())}
+
+
+def _connectivity(study: Study, fits: Sequence[Fit], _: Collection[str]) -> Columns:
+    labellings, count = stacked([fit.labels for fit in fits]), study.settings.n_neighbors
+    sums = validity.connectivity(study.table.rows, *labellings, count, study.crew.call())
+    return {"connectivity": sums}
+
+
+def _against_truth(study: Study, fits: Sequence[Fit], wanted: Collection[str]) -> Columns:
+    assert study.settings.truth is not None
+    overlaps = [Overlap(study.settings.truth, fit.labels, study.crew.call()) for fit in fits]
+    return {name: np.array([getattr(each, name)() for each in overlaps]) for name in wanted}
+
+
+def _redundancy(study: Study, fits: Sequence[Fit], _: Collection[str]) -> Columns:
+    assert study.settings.groups is not None
+    overlaps = [Overlap(study.settings.groups, fit.labels, study.crew.call()) for fit in fits]
+    observed, expected = np.transpose([each.redundancy() for each in overlaps])
+    return {"redundancy": expected - observed}
+
+
 def _elbow(study: Study, columns: Columns) -> int | None:
     return elbow(study.ks, columns["elbow"], study.table.n)
 
@@ -80,6 +111,20 @@ MEASURES = {
     "davies_bouldin": _from_means(LOWER),
     "silhouette": Measure(_silhouettes, HIGHER, weighted=True),
     "gap": Measure(gaps, HIGHER, CENTER_METRICS, weighted=True, least_k=1, rule=first_gap),
+    "homogeneity": _from_means(LOWER, least_k=1),
+    "separation": _from_means(HIGHER),
+    "dunn": Measure(_dunn, HIGHER),
+    "connectivity": Measure(_connectivity, LOWER),
+    "adjusted_rand": Measure(_against_truth, HIGHER, setting="truth", least_k=1),
+    "normalized_mutual_information": Measure(_against_truth, HIGHER, setting="truth", least_k=1),
+    "matched_accuracy": Measure(_against_truth, HIGHER, setting="truth", least_k=1),
+    "redundancy": Measure(_redundancy, HIGHER, setting="groups", least_k=1),
+    "wadp": Measure(wadp, LOWER, ROW_METRICS),
+    "seed_stability": Measure(seed_stability, LOWER),
+    "fom": Measure(columns_left_out, LOWER, ROW_METRICS, least_k=1),
+    "apn": Measure(columns_left_out, LOWER, ROW_METRICS),
+    "ad": Measure(columns_left_out, LOWER, ROW_METRICS, least_k=1),
+    "adm": Measure(columns_left_out, LOWER, ROW_METRICS),
 }
 
 

@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from cyclust._evaluation.crew import Crew
 from cyclust._evaluation.methods import Method
 from cyclust._evaluation.muting import muted
+from cyclust._input.cells import Cells, Floats
 from cyclust._input.labels import Labels, as_labels
 from cyclust._input.options import cluster_count, one_of, real_number, whole_number
 from cyclust._input.table import Table, as_table
+from cyclust._measures.labelled import weighty
 from cyclust._warnings import warn
 
 Answer = TypeVar("Answer")
@@ -28,6 +30,7 @@ SHARED_CELLS = 2**24
 class Fit:
     """One method at one k: its result, or the error that it raised."""
 
+    table: Table
     method: str
     k: int
     seconds: float
@@ -37,7 +40,7 @@ class Fit:
 
     @cached_property
     def labels(self) -> Labels:
-        return as_labels(self.result.labels)
+        return weighty(self.table, as_labels(self.result.labels))
 
     @property
     def failure(self) -> str | None:
@@ -58,7 +61,7 @@ class Settings:
     n_references: int = 50
     reference: str = "pca"
     truth: Labels | None = None
-    groups: Any = None
+    groups: Labels | None = None
 
     def __post_init__(self) -> None:
         if self.sample_size is not None:
@@ -101,9 +104,13 @@ class Study:
             self.shares(self.methods),
         )
 
-    def on(self, values: Any, weights: Any = None) -> "Study":
-        """The same study of other rows."""
-        table = as_table(values, self.table.metric, self.crew.call(), sample_weight=weights)
+    def on(self, values: Floats, rows: Any = slice(None)) -> "Study":
+        """The same study of other values, which stand for those of its ``rows``."""
+        names, weights = (
+            None if each is None else each[rows] for each in (self.table.row_names, self.table.weights)
+        )
+        cells, call = Cells(values, names), self.crew.call()
+        table = as_table(cells, self.table.metric, call, sample_weight=weights)
         return replace(self, table=table)
 
     def draws(self, purpose: int, number: int) -> np.random.Generator:
@@ -131,13 +138,13 @@ class Study:
                 made = method.fit(self.table, *([] if method.tree else ks), **options)
             seconds = time.perf_counter() - start
             if method.tree:
-                return [Fit(name, k, seconds, made.cut(k), tree=made) for k in ks]
-            return [Fit(name, ks[0], seconds, made)]
+                return [Fit(self.table, name, k, seconds, made.cut(k), tree=made) for k in ks]
+            return [Fit(self.table, name, ks[0], seconds, made)]
         except Exception as error:
             if isinstance(error, TypeError) and not method.foreign:
                 raise  # a wrong option
             seconds = time.perf_counter() - start
-            return [Fit(name, k, seconds, error=error.with_traceback(None)) for k in ks]
+            return [Fit(self.table, name, k, seconds, error=error.with_traceback(None)) for k in ks]
 
 
 def as_counts(ks: Any, n: int, least: int = 1) -> list[int]:

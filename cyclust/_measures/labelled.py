@@ -16,12 +16,20 @@ def labelled_rows(
 ) -> tuple[Table, Labels]:
     """Check both, and that there are ``least`` clusters. The options are those of `as_table`."""
     table = as_table(X, metric, call, **options)
-    encoded = as_labels(labels, table.n, table.row_names)
+    encoded = weighty(table, as_labels(labels, table.n, table.row_names))
     if encoded.k < least:
         raise ValueError(
             f"this measure needs at least {least} clusters, but labels has {encoded.k}"
         )
     return table, encoded
+
+
+def weighty(table: Table, labels: Labels) -> Labels:
+    """Without the clusters that weigh nothing. Their rows count for nothing, and join the first."""
+    if table.weights is None or (used := np.bincount(labels.codes, table.weights) > 0).all():
+        return labels
+    codes = np.where(used, used.cumsum() - 1, 0).astype(np.int32)
+    return Labels(codes[labels.codes], labels.names[used])
 
 
 def stacked(labellings: Sequence[Labels]) -> tuple[NDArray[np.int32], NDArray[np.intp]]:

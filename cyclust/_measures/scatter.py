@@ -74,6 +74,37 @@ def explained_variance(
     return _index("explained_variance", 1, X, labels, metric, sample_weight, n_threads)
 
 
+def homogeneity(
+    X: Any, labels: Any, *, metric: str | None = None, sample_weight: ArrayLike | None = None, n_threads: int | None = None
+) -> float:
+    """The mean distance from a row to its cluster's centre (Chen et al. 2002). Lower is better.
+
+    Under cosine and correlation, the distance is one less the cosine or the correlation.
+
+    Examples
+    --------
+    >>> homogeneity([[0], [2], [10], [14]], [0, 0, 1, 1])
+    1.5
+    """
+    return _index("homogeneity", 1, X, labels, metric, sample_weight, n_threads)
+
+
+def separation(
+    X: Any, labels: Any, *, metric: str | None = None, sample_weight: ArrayLike | None = None, n_threads: int | None = None
+) -> float:
+    """The mean distance between two centres (Chen et al. 2002). Higher is better.
+
+    Each pair of clusters is weighted by the product of their sizes. Under cosine and correlation,
+    the distance is one less the cosine or the correlation.
+
+    Examples
+    --------
+    >>> separation([[0], [2], [10], [14]], [0, 0, 1, 1])
+    11.0
+    """
+    return _index("separation", 2, X, labels, metric, sample_weight, n_threads)
+
+
 def scatter_of(
     table: Table, labels: Labels, call: Call, wanted: Collection[str] = ()
 ) -> dict[str, float]:

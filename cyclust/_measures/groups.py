@@ -1,0 +1,57 @@
+"""Groups of rows that measure the same thing, as a labelling."""
+
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cyclust._input.cells import Names, is_instance, name_some
+from cyclust._input.labels import Labels, _is_missing, as_labels
+from cyclust._input.table import in_row_order
+
+NO_GROUP = -1
+
+
+def names_of(labels: Any) -> Names:
+    """The row names of a Series or a Clustering."""
+    if is_instance(labels, "pandas", "Series"):
+        return labels.index.to_numpy()
+    return getattr(labels, "row_names", None)
+
+
+def as_groups(groups: Any, n: int, row_names: Names) -> Labels:
+    """Take a label for each row, or collections of rows. A row in no group gets one of its own."""
+    if isinstance(groups, str) or not isinstance(groups, Iterable):
+        raise TypeError(f"groups must hold a label for each row, or lists of rows; not {groups!r}")
+    items = list(groups.values() if isinstance(groups, Mapping) else groups)
+    if all(isinstance(item, Iterable) and not isinstance(item, str | bytes) for item in items):
+        codes = _from_members(items, n, row_names)
+    elif len(items) == n and not isinstance(groups, Mapping):
+        seen: dict[Any, int] = {}
+        found = [NO_GROUP if _is_missing(x) else seen.setdefault(x, len(seen)) for x in items]
+        codes = in_row_order(np.array(found), names_of(groups), row_names)
+    else:
+        raise ValueError(f"groups must hold a label for each of the {n:,} rows, or lists of rows")
+    encoded = as_labels(np.where(codes == NO_GROUP, len(items) + np.arange(n), codes))
+    if encoded.k == n:
+        raise ValueError("groups has no group of two rows or more")
+    return encoded
+
+
+def _from_members(groups: list[Any], n: int, row_names: Names) -> NDArray[np.intp]:
+    places: dict[Any, list[int]] = {}
+    for row, name in enumerate(() if row_names is None else row_names):
+        places.setdefault(name, []).append(row)
+    codes = np.full(n, NO_GROUP)
+    for code, members in enumerate(groups):
+        for member in members:
+            position = isinstance(member, Integral) and 0 <= int(member) < n
+            if member not in places and not position:
+                raise ValueError(f"groups has {member!r}, which is no row's name or position")
+            rows = places.get(member, [member])
+            if codes[rows[0]] not in (NO_GROUP, code):
+                raise ValueError(f"groups has {name_some(rows, row_names)} in two groups")
+            codes[rows] = code
+    return codes
