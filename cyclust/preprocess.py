@@ -6,14 +6,15 @@ back as NaN. The input is never changed.
 """
 
 import math
-import sys
-from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from cyclust._bindings import validity
+from cyclust._input.cells import Cells, as_cells, is_instance, name_some
+from cyclust._input.options import Progress, one_of, real_number, running, whole_number
+from cyclust._input.table import as_table
 from cyclust._optional import require
 
 __all__ = ["center", "filter_rows", "impute", "log", "log_cpm", "rows_to_keep", "standardize"]
@@ -47,12 +48,12 @@ def rows_to_keep(
     >>> rows_to_keep([[1, 2], [3, 3], [0, 9]], drop_flat=True)
     array([ True, False,  True])
     """
-    _check_number("max_missing", max_missing, 0, 1)
+    real_number("max_missing", max_missing, 0, 1)
     if min_variance is not None:
-        _check_number("min_variance", min_variance, 0)
-    if top is not None and (isinstance(top, bool) or not isinstance(top, Integral) or top < 1):
-        raise ValueError(f"top must be a whole number of at least 1, not {top!r}")
-    values = _Table.of(X).values
+        real_number("min_variance", min_variance, 0)
+    if top is not None:
+        whole_number("top", top, 1)
+    values = _checked(X).values
     missing = np.isnan(values).mean(axis=1)
     keep = (missing <= max_missing) & (missing < 1)
     if min_variance is None and top is None and not drop_flat:
@@ -106,7 +107,7 @@ def filter_rows(
     >>> filter_rows([[1, 2, 3], [0, np.nan, 50], [0, 5, 9]], max_missing=0.25, top=1)
     array([[0., 5., 9.]])
     """
-    table = _Table.of(X)
+    table = _checked(X)
     keep = rows_to_keep(
         table.values,
         max_missing=max_missing,
@@ -118,7 +119,7 @@ def filter_rows(
         raise ValueError(
             f"no row of X passes {max_missing=}, {min_variance=} and {drop_flat=}; loosen them"
         )
-    return table.wrap(table.values[keep], keep)
+    return _like(X, table, table.values[keep], keep)
 
 
 def log(X: ArrayLike, *, base: float = 2.0, pseudocount: float = 1.0) -> Any:
@@ -138,16 +139,17 @@ def log(X: ArrayLike, *, base: float = 2.0, pseudocount: float = 1.0) -> Any:
     >>> log([[0, 1, 7]])
     array([[0., 1., 3.]])
     """
-    _check_number("base", base, 1, above=True)
-    _check_number("pseudocount", pseudocount, 0)
-    table = _Table.of(X)
+    _check_above("base", base, 1)
+    real_number("pseudocount", pseudocount, 0)
+    table = _checked(X)
     shifted = np.add(table.values, pseudocount, dtype=np.float64)
-    table.refuse(
+    _refuse(
+        table,
         (shifted <= 0).any(axis=1),
         f"values that are not positive after adding pseudocount={pseudocount}",
         "raise it, unless the values are logarithms already",
     )
-    return table.wrap(np.log2(shifted, out=shifted) / math.log2(base))
+    return _like(X, table, np.log2(shifted, out=shifted) / math.log2(base))
 
 
 def log_cpm(
@@ -175,18 +177,18 @@ def log_cpm(
            [13.46, 13.46],
            [19.92, 19.92]])
     """
-    _check_number("prior_count", prior_count, 0, above=True)
-    table = _Table.of(X)
-    table.refuse((table.values < 0).any(axis=1), "negative values", "log_cpm takes raw counts")
+    _check_above("prior_count", prior_count, 0)
+    table = _checked(X)
+    _refuse(table, (table.values < 0).any(axis=1), "negative values", "log_cpm takes raw counts")
     if library_sizes is None:
         sizes = np.nansum(table.values, axis=0, dtype=np.float64)
-        table.refuse(sizes == 0, "no counts", "drop these samples", "columns")
+        _refuse(table, sizes == 0, "no counts", "drop these samples", "columns")
     else:
         sizes = _library_sizes(library_sizes, table)
     prior = prior_count * (sizes / sizes.mean())
     shares = table.values + prior
     shares *= 1e6 / (sizes + 2 * prior)
-    return table.wrap(np.log2(shares, out=shares))
+    return _like(X, table, np.log2(shares, out=shares))
 
 
 def center(X: ArrayLike, *, axis: Axis = "rows", method: Literal["mean", "median"] = "mean") -> Any:
@@ -207,8 +209,8 @@ def center(X: ArrayLike, *, axis: Axis = "rows", method: Literal["mean", "median
     array([[-2., -1.,  3.],
            [-2., nan,  2.]])
     """
-    _check_choice("method", method, ("mean", "median"))
-    table = _Table.of(X)
+    one_of("method", method, ("mean", "median"))
+    table = _checked(X)
     values = _along(table.values, axis)
     if method == "mean":
         centered, unit = _deviations(values)
@@ -217,7 +219,7 @@ def center(X: ArrayLike, *, axis: Axis = "rows", method: Literal["mean", "median
         centered = values.astype(np.float64)
         observed = ~np.isnan(values).all(axis=1)
         centered[observed] -= np.nanmedian(centered[observed], axis=1, keepdims=True)
-    return table.wrap(_along(centered, axis))
+    return _like(X, table, _along(centered, axis))
 
 
 def standardize(
@@ -242,122 +244,95 @@ def standardize(
     array([[-1.,  0.,  1.],
            [ 0.,  0.,  0.]])
     """
-    _check_choice("ddof", ddof, (1, 0))
-    _check_choice("flat", flat, ("raise", "zero"))
-    table = _Table.of(X)
+    whole_number("ddof", ddof, 0, 1)
+    one_of("flat", flat, ("raise", "zero"))
+    table = _checked(X)
     deviations, _ = _deviations(_along(table.values, axis))
     spread = _spread(deviations, ddof)
     if flat == "raise":
         drop = "filter_rows(X, drop_flat=True) drops them" if axis == "rows" else "drop them"
         is_flat = (spread == 0) & ~np.isnan(deviations).all(axis=1)
-        table.refuse(is_flat, "no variation", f"{drop}, or pass flat='zero'", axis)
+        _refuse(table, is_flat, "no variation", f"{drop}, or pass flat='zero'", axis)
     deviations /= np.where(spread > 0, spread, 1)[:, None]
-    return table.wrap(_along(deviations, axis))
+    return _like(X, table, _along(deviations, axis))
 
 
-def impute(X: ArrayLike, *, method: Literal["mean"] = "mean") -> Any:
+def impute(
+    X: ArrayLike,
+    *,
+    method: Literal["mean", "knn"] = "mean",
+    n_neighbors: int = 10,
+    n_threads: int | None = None,
+    progress: Progress = False,
+) -> Any:
     """Fill the missing cells. The observed ones keep their values.
 
     Parameters
     ----------
     X : array-like or DataFrame
         Genes by samples. Every row needs an observed cell.
-    method : {"mean"}
-        ``"mean"`` fills in the mean of the row.
+    method : {"mean", "knn"}
+        ``"mean"`` fills in the mean of the row. ``"knn"`` fills in the mean of the cell's column
+        over the nearest rows that have it, by Euclidean distance over the shared columns; where no
+        such row shares a column, the mean of the row.
+    n_neighbors : int
+        The number of those rows. Of two as near, the earlier is taken.
+    n_threads : int, optional
+    progress : bool or callable
+        Show a progress bar, or call ``progress(done, total)``.
 
     Examples
     --------
     >>> impute([[1, np.nan, 3]])
     array([[1., 2., 3.]])
+    >>> impute([[1, np.nan], [2, 7], [9, 0]], method="knn", n_neighbors=1)[0]
+    array([1., 7.])
     """
-    _check_choice("method", method, ("mean",))
-    table = _Table.of(X)
+    one_of("method", method, ("mean", "knn"))
+    n_neighbors = whole_number("n_neighbors", n_neighbors, 1)
+    table = _checked(X)
     missing = np.isnan(table.values)
-    table.refuse(missing.all(axis=1), "no observed value", "filter_rows(X) drops them")
+    _refuse(table, missing.all(axis=1), "no observed value", "filter_rows(X) drops them")
     scaled, unit = _scaled(table.values)
-    return table.wrap(np.where(missing, (_means(scaled) * unit)[:, None], table.values))
+    filled = np.where(missing, (_means(scaled) * unit)[:, None], table.values)
+    if method == "knn" and missing.any():
+        filled = np.ascontiguousarray(filled)
+        with running(n_threads, progress, "impute", "block") as call:
+            validity.impute(as_table(table, "euclidean", call).rows, n_neighbors, filled, call)
+    return _like(X, table, filled)
 
 
-@dataclass(frozen=True)
-class _Table:
-    """Checked values, which may be the caller's own memory, and the frame they came from."""
-
-    values: NDArray[Any]
-    frame: Any
-
-    @classmethod
-    def of(cls, X: Any) -> "_Table":
-        pandas = sys.modules.get("pandas")
-        frame = X if pandas and isinstance(X, pandas.DataFrame) else None
-        table = cls(_array_values(X) if frame is None else _frame_values(frame), frame)
-        if table.values.ndim != 2 or table.values.size == 0:
-            raise ValueError(f"X must have rows and columns, but its shape is {table.values.shape}")
-        table.refuse(np.isinf(table.values).any(axis=1), "infinities", "replace them with NaN")
-        return table
-
-    def refuse(self, bad: Any, fault: str, remedy: str, axis: Axis = "rows") -> None:
-        """Raise an error that names the first rows or columns marked `bad`, if any is."""
-        where = np.flatnonzero(bad)
-        if where.size:
-            first = (
-                where[:5] if self.frame is None else self.frame.axes[_AXES.index(axis)][where[:5]]
-            )
-            names = ", ".join(map(repr, first.tolist()))
-            more = f" and {where.size - 5} more" if where.size > 5 else ""
-            noun = axis if where.size > 1 else axis[:-1]
-            raise ValueError(f"X has {fault} in {noun} {names}{more}; {remedy}")
-
-    def wrap(self, result: NDArray[Any], rows: Any = slice(None)) -> Any:
-        """Give a new array the precision and the names of the input."""
-        result = result.astype(self.values.dtype, copy=False)
-        if self.frame is None:
-            return result
-        index, columns = self.frame.index[rows].copy(), self.frame.columns.copy()
-        return require("pandas").DataFrame(result, index, columns, copy=False)
+def _checked(X: Any) -> Cells:
+    """The values may be the caller's own memory."""
+    cells = as_cells(X)
+    if cells.values.ndim != 2 or cells.values.size == 0:
+        raise ValueError(f"X must have rows and columns, but its shape is {cells.values.shape}")
+    _refuse(cells, np.isinf(cells.values).any(axis=1), "infinities", "replace them with NaN")
+    return cells
 
 
-def _precision(*dtypes: Any) -> type[np.floating[Any]]:
-    single = all(dtype.kind == "f" and dtype.itemsize == 4 for dtype in dtypes)
-    return np.float32 if single else np.float64
+def _refuse(cells: Cells, bad: Any, fault: str, remedy: str, axis: Axis = "rows") -> None:
+    """Raise an error that names the first rows or columns marked `bad`, if any is."""
+    if bad.any():
+        names = cells.row_names if axis == "rows" else cells.column_names
+        where = name_some(np.flatnonzero(bad), names, axis[:-1])
+        raise ValueError(f"X has {fault} in {where}; {remedy}")
 
 
-def _frame_values(frame: Any) -> NDArray[Any]:
-    dtypes = frame.dtypes.tolist()
-    if all(dtype.kind in "biuf" for dtype in dtypes):
-        return frame.to_numpy(dtype=_precision(*dtypes), na_value=np.nan)
-    columns = [
-        _array_values(column.to_numpy(dtype=object), f"column {name!r} of X")
-        for name, column in frame.items()
-    ]
-    return np.column_stack(columns)
+def _like(X: Any, cells: Cells, result: NDArray[Any], rows: Any = slice(None)) -> Any:
+    """Give a new array the precision and the names of the input."""
+    result = result.astype(cells.values.dtype, copy=False)
+    if not is_instance(X, "pandas", "DataFrame"):
+        return result
+    return require("pandas").DataFrame(result, X.index[rows].copy(), X.columns.copy(), copy=False)
 
 
-def _array_values(X: Any, name: str = "X") -> NDArray[Any]:
-    if hasattr(X, "toarray"):
-        raise TypeError(f"{name} is sparse; pass X.toarray()")
-    try:
-        array, mask = np.asarray(X), np.ma.getmask(X) if np.ma.isMaskedArray(X) else False
-    except ValueError as error:
-        raise ValueError(f"the rows of {name} must have equal lengths") from error
-    if np.any(mask):
-        array = np.where(mask, np.nan, array)
-    if array.dtype == object:
-        na = getattr(sys.modules.get("pandas"), "NA", None)
-        cells = [np.nan if cell is None or cell is na else cell for cell in array.flat]
-        for cell in cells:
-            if not isinstance(cell, Real | np.bool_):
-                raise TypeError(f"{name} must hold real numbers, not {cell!r}")
-        return np.array(cells, dtype=np.float64).reshape(array.shape)
-    if array.dtype.kind not in "biuf":
-        raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
-    return array.astype(_precision(array.dtype), copy=False)
-
-
-def _library_sizes(given: Any, table: _Table) -> NDArray[np.float64]:
-    named = table.frame is not None and hasattr(given, "reindex")
-    if named and not given.index.equals(table.frame.columns):
-        given = given.reindex(table.frame.columns)
-    sizes = _array_values(given, "library_sizes").astype(np.float64)
+def _library_sizes(given: Any, table: Cells) -> NDArray[np.float64]:
+    names = table.column_names
+    named = is_instance(given, "pandas", "Series")
+    if named and names is not None and list(given.index) != list(names):
+        given = given.reindex(names)
+    sizes = as_cells(given, "library_sizes").values.astype(np.float64)
     n_columns = table.values.shape[1]
     if sizes.shape != (n_columns,) or not (np.isfinite(sizes) & (sizes > 0)).all():
         raise ValueError(f"library_sizes must give a positive size for all {n_columns} columns")
@@ -365,7 +340,7 @@ def _library_sizes(given: Any, table: _Table) -> NDArray[np.float64]:
 
 
 def _along(values: NDArray[Any], axis: Axis) -> NDArray[Any]:
-    _check_choice("axis", axis, _AXES)
+    one_of("axis", axis, _AXES)
     return values if axis == "rows" else values.T
 
 
@@ -396,17 +371,6 @@ def _spread(deviations: NDArray[Any], ddof: int) -> NDArray[Any]:
     return np.sqrt(squares / np.maximum(observed.sum(axis=1) - ddof, 1))
 
 
-def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}")
-
-
-def _check_number(
-    name: str, value: float, low: float, high: float = math.inf, *, above: bool = False
-) -> None:
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{name} must be a number, not {value!r}")
-    if not (low <= value <= high and math.isfinite(value)) or (above and value == low):
-        bounds = f"{'above' if above else 'at least'} {low}"
-        bounds += f" and at most {high}" if high < math.inf else " and finite"
-        raise ValueError(f"{name} must be {bounds}, not {value!r}")
+def _check_above(argument: str, value: float, bound: float) -> None:
+    if real_number(argument, value, -math.inf) <= bound:
+        raise ValueError(f"{argument} must be above {bound}, not {value}")

@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
-from sklearn.impute import SimpleImputer
+from sklearn.impute import KNNImputer, SimpleImputer
 
 from cyclust.preprocess import (
     center,
@@ -24,10 +24,14 @@ from cyclust.preprocess import (
     standardize,
 )
 
+from oracles.distances import distances
+from support import R, blobs
+
 nan = np.nan
 X = np.array([[1, 2, 6, 3], [4, nan, 8, 0], [0, 10, 25, 7]])
 FRAME = pd.DataFrame(X, pd.Index(["x", "y", "x"], name="gene"), list("abcd"))
 STEPS = [filter_rows, log, log_cpm, center, partial(center, method="median"), standardize, impute]
+STEPS += [partial(impute, method="knn")]
 
 quick = settings(max_examples=60, derandomize=True, deadline=None, database=None)
 tables = arrays(
@@ -77,12 +81,12 @@ class TestEveryStep:
         [
             (FRAME.replace(8, np.inf), ValueError, "infinities in row 'y'"),
             (np.full((7, 2), np.inf), ValueError, "rows 0, 1, 2, 3, 4 and 2 more"),
-            (FRAME.assign(note="1"), TypeError, "column 'note' of X must hold real numbers"),
-            (X + 1j, TypeError, "real numbers"),
+            (FRAME.assign(note="1"), TypeError, "text .* in row 'x', column 'note'"),
+            (X + 1j, ValueError, "complex.*real numbers"),
             (sparse.csr_array(X), TypeError, "sparse"),
             (X[0], ValueError, r"shape is \(4,\)"),
             (FRAME[:0], ValueError, r"shape is \(0, 4\)"),
-            ([[1, 2], [3]], ValueError, "equal lengths"),
+            ([[1, 2], [3]], ValueError, "rows of X must all have the same length"),
         ],
     )
     def test_bad_input_is_named(self, step, data, error, message):
@@ -155,6 +159,35 @@ def test_imputing_agrees_with_scikit_learn(table):
     assert_array_equal(result[~np.isnan(table)], table[~np.isnan(table)])
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize(("missing", "n_neighbors"), [(0.01, 10), (0.3, 3), (0.8, 5), (0.2, 999)])
+def test_imputing_from_neighbors_agrees_with_scikit_learn(missing, n_neighbors):
+    table = blobs(400, 11, 4, missing=missing)
+    table[R(1).random(400) < 0.9, 3] = nan  # most neighbours lack this column
+    expected = KNNImputer(n_neighbors=n_neighbors).fit_transform(table)
+    result = impute(table, method="knn", n_neighbors=n_neighbors, n_threads=1)
+    assert_allclose(result, expected, atol=1e-12)
+    assert_array_equal(result, impute(table, method="knn", n_neighbors=n_neighbors, n_threads=3))
+
+
+@quick
+@given(tables, st.integers(1, 3), st.sampled_from([2.0**-900, 1, 2.0**900]))
+def test_imputing_from_neighbors_takes_the_earlier_of_two_as_near(table, n_neighbors, unit):
+    table = np.round(table[~np.isnan(table).all(1)] / 3)
+    assume(len(table))
+    D, expected = distances(table).round(9), impute(table)
+    for i, j in np.argwhere(np.isnan(table)):
+        donors = [r for r in D[i].argsort(kind="stable") if not np.isnan(D[i, r] + table[r, j])]
+        if donors:
+            expected[i, j] = table[donors[:n_neighbors], j].mean()
+    assert_allclose(impute(table * unit, method="knn", n_neighbors=n_neighbors) / unit, expected)
+
+
+def test_top_must_be_whole():
+    with pytest.raises(TypeError, match="top must be a whole number"):
+        filter_rows(X, top=0.5)
+
+
 def test_logarithms():
     assert_array_equal(log(np.array([[255, 0]], dtype=np.uint8)), [[8, 0]])
     assert_array_equal(log([2.0 ** np.arange(1, 50) - 1]), [np.arange(1, 50)])
@@ -185,10 +218,11 @@ def test_library_sizes_are_matched_by_name():
         (log_cpm, X, {"prior_count": 0}, "prior_count must be above 0"),
         (log, X, {"base": 1}, "base must be above 1"),
         (filter_rows, X, {"min_variance": 1e9}, "no row of X passes"),
-        (filter_rows, X, {"max_missing": 25}, "max_missing must be at least 0 and at most 1"),
-        (filter_rows, X, {"top": 0.5}, "top must be a whole number"),
-        (center, X, {"axis": 0}, "axis must be 'rows' or 'columns'"),
-        (impute, X, {"method": "zero"}, "method must be 'mean'"),
+        (filter_rows, X, {"max_missing": 25}, "max_missing must be a finite number from 0 to 1"),
+        (filter_rows, X, {"top": 0}, "top must be at least 1"),
+        (center, X, {"axis": 0}, "axis must be one of 'rows', 'columns'"),
+        (impute, X, {"method": "zero"}, "method must be one of 'mean', 'knn'"),
+        (impute, X, {"method": "knn", "n_neighbors": 0}, "n_neighbors must be at least 1"),
     ],
 )
 def test_a_refusal_names_its_cause(step, data, options, message):

@@ -1,5 +1,6 @@
 """Selection, stability and comparison. They call the methods and measures; nothing calls them."""
 
+from cyclust._evaluation.comparison import Comparison, compare
 from cyclust._evaluation.selection import Selection, choose_k
 
-__all__ = ["Selection", "choose_k"]
+__all__ = ["Comparison", "Selection", "choose_k", "compare"]

@@ -110,7 +110,9 @@ class Comparison:
             facts = [getattr(self.results.get(pair), fact, None) for pair in pairs]
             columns[fact] = pandas.array(facts, dtype)
         columns["failure"] = pandas.array([self.failures.get(pair) for pair in pairs], "string")
-        return pandas.DataFrame(columns, pandas.MultiIndex.from_tuples(pairs, names=["method", "k"]))
+        return pandas.DataFrame(
+            columns, pandas.MultiIndex.from_tuples(pairs, names=["method", "k"])
+        )
 
     def agreement_frame(self, k: int | None = None) -> Any:
         """`agreement` at one k, or its mean over the ks, as a pandas frame."""
@@ -197,7 +199,7 @@ def compare(
     >>> comparison.ranking[0]
     ('kmeans', 3)
     >>> comparison.scores["silhouette"].round(2)
-    array([[0.64, 0.94, 0.75]])
+    array([[0.68, 0.94, 0.77]])
     """
     with hired(n_threads, progress, "compare") as crew:
         table = as_table(X, metric, crew.call(), sample_weight=sample_weight)
@@ -275,5 +277,7 @@ def _agreement(study: Study, fits: Sequence[Fit]) -> NDArray[np.float64]:
     indices, call = np.full((len(fits), len(fits)), np.nan), study.crew.call()
     made = [i for i, fit in enumerate(fits) if fit.error is None]
     for i, j in combinations_with_replacement(made, 2):
-        indices[i, j] = indices[j, i] = Overlap(fits[i].labels, fits[j].labels, call).adjusted_rand()
+        indices[i, j] = indices[j, i] = Overlap(
+            fits[i].labels, fits[j].labels, call
+        ).adjusted_rand()
     return indices

@@ -146,7 +146,9 @@ def consensus(
     matrices, cdfs, areas, trees = zip(*found, strict=True)
     cdf = np.array(cdfs)
     pac = cdf[:, AMBIGUOUS[1]] - cdf[:, AMBIGUOUS[0]]
-    cuts = [replace(tree.cut(k), row_names=table.row_names) for k, tree in zip(ks, trees, strict=True)]
+    cuts = [
+        replace(tree.cut(k), row_names=table.row_names) for k, tree in zip(ks, trees, strict=True)
+    ]
     return Consensus(
         method=name,
         ks=np.array(ks),

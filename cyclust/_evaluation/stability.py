@@ -53,7 +53,9 @@ def columns_left_out(study: Study, fits: Sequence[Fit], wanted: Collection[str])
     distances: Sequence[NDArray[np.float64] | None] = [None] * len(fits)
     if "ad" in wanted:
         codes, ks = stacked([fit.labels for fit in fits])
-        distances = np.hsplit(validity.mean_distances(table.rows, codes, ks, call), ks.cumsum()[:-1])
+        distances = np.hsplit(
+            validity.mean_distances(table.rows, codes, ks, call), ks.cumsum()[:-1]
+        )
 
     def without(column: int, study: Study) -> NDArray[np.float64]:
         found = np.full((len(fits), len(LEFT_OUT)), np.nan)

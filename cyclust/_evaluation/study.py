@@ -107,7 +107,8 @@ class Study:
     def on(self, values: Floats, rows: Any = slice(None)) -> "Study":
         """The same study of other values, which stand for those of its ``rows``."""
         names, weights = (
-            None if each is None else each[rows] for each in (self.table.row_names, self.table.weights)
+            None if each is None else each[rows]
+            for each in (self.table.row_names, self.table.weights)
         )
         cells, call = Cells(values, names), self.crew.call()
         table = as_table(cells, self.table.metric, call, sample_weight=weights)

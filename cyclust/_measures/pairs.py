@@ -31,7 +31,9 @@ def dunn(
         table, encoded = labelled_rows(X, labels, metric, call)
         index = float(validity.dunn(table.rows, *stacked([encoded]), call)[0])
     if math.isnan(index):
-        raise ValueError("no two rows of different clusters share enough columns to have a distance")
+        raise ValueError(
+            "no two rows of different clusters share enough columns to have a distance"
+        )
     return index
 
 

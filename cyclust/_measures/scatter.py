@@ -75,7 +75,12 @@ def explained_variance(
 
 
 def homogeneity(
-    X: Any, labels: Any, *, metric: str | None = None, sample_weight: ArrayLike | None = None, n_threads: int | None = None
+    X: Any,
+    labels: Any,
+    *,
+    metric: str | None = None,
+    sample_weight: ArrayLike | None = None,
+    n_threads: int | None = None,
 ) -> float:
     """The mean distance from a row to its cluster's centre (Chen et al. 2002). Lower is better.
 
@@ -90,7 +95,12 @@ def homogeneity(
 
 
 def separation(
-    X: Any, labels: Any, *, metric: str | None = None, sample_weight: ArrayLike | None = None, n_threads: int | None = None
+    X: Any,
+    labels: Any,
+    *,
+    metric: str | None = None,
+    sample_weight: ArrayLike | None = None,
+    n_threads: int | None = None,
 ) -> float:
     """The mean distance between two centres (Chen et al. 2002). Higher is better.
 
