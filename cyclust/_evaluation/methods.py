@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from cyclust._bindings.agglomerative import LINKAGES
 from cyclust._bindings.rows import METRICS
 from cyclust._input.labels import as_labels
 from cyclust._input.options import one_of
 from cyclust._input.table import CENTER_METRICS, Table
+from cyclust._methods.agglomerative import CENTER_LINKAGES, EUCLIDEAN_METRICS, agglomerative
 from cyclust._methods.clustering import Clustering
+from cyclust._methods.divisive import divisive
 from cyclust._methods.kmeans import kmeans
 
 CRITERIA = ("elbow", "silhouette", "calinski_harabasz", "davies_bouldin")
@@ -39,8 +42,22 @@ class Method:
         return None
 
 
+def _tree(build: Callable[..., Any], metrics: Collection[str]) -> Method:
+    return Method(build, metrics, tree=True, random=False)
+
+
 METHODS = {
     "kmeans": Method(kmeans),
+    **{
+        name: _tree(
+            partial(agglomerative, linkage=name),
+            EUCLIDEAN_METRICS if name in CENTER_LINKAGES else METRICS,
+        )
+        for name in LINKAGES
+    },
+    "diana": _tree(partial(divisive, method="diana"), METRICS),
+    "maxcut": _tree(partial(divisive, method="maxcut"), METRICS),
+    "bisecting": _tree(partial(divisive, method="bisecting"), CENTER_METRICS),
 }
 
 
@@ -48,7 +65,7 @@ def as_method(method: Any, options: Mapping[str, Any], argument: str = "method")
     """A name from the table or a callable ``(X, k) -> labels``, with the options of its fits."""
     if callable(method):
         fit = partial(_call_foreign, partial(method, **options))
-        return Method(fit, tuple(METRICS), foreign=True)
+        return Method(fit, METRICS, foreign=True)
     return replace(METHODS[one_of(argument, method, METHODS)], name=method, options=options)
 
 

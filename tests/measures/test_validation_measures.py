@@ -38,6 +38,8 @@ def test_internal_measures_equal_clvalid(metric):
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "cosine", "absolute_correlation"])
 def test_dunn_and_connectivity_equal_their_definitions(metric, missing):
     X, labels = blobs(90, 17, 3, missing=missing), R(1).integers(4, size=90)
+    if metric == "cosine":  # Pairs that share one column tie at 0, where rounding decides.
+        X[:, :2] = blobs(90, 2, 3)
     D = distances(X, metric)
     for given_as, name in (X, metric), (D, "precomputed"):
         assert metrics.dunn(given_as, labels, metric=name) == approx(validation.dunn(D, labels))
