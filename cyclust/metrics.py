@@ -8,7 +8,7 @@ from cyclust._measures.external import (
     normalized_mutual_information,
     redundancy,
 )
-from cyclust._measures.fuzzy import *  # noqa: F403
+from cyclust._measures.fuzzy import partition_coefficient, partition_entropy, xie_beni
 from cyclust._measures.pairs import connectivity, dunn
 from cyclust._measures.scatter import (
     calinski_harabasz,
@@ -31,8 +31,11 @@ __all__ = [
     "homogeneity",
     "matched_accuracy",
     "normalized_mutual_information",
+    "partition_coefficient",
+    "partition_entropy",
     "redundancy",
     "separation",
     "silhouette",
     "silhouette_samples",
+    "xie_beni",
 ]

@@ -12,15 +12,18 @@ from cyclust._bindings.agreement import Overlap
 from cyclust._bindings.rows import METRICS
 from cyclust._evaluation.elbow import elbow
 from cyclust._evaluation.gap import first_gap, gaps
+from cyclust._evaluation.methods import Method
 from cyclust._evaluation.stability import columns_left_out, seed_stability, wadp
 from cyclust._evaluation.study import Columns, Fit, Study
 from cyclust._input.options import one_of
 from cyclust._input.table import CENTER_METRICS
+from cyclust._measures.fuzzy import partition_coefficient, partition_entropy, xie_beni
 from cyclust._measures.labelled import stacked
 from cyclust._measures.scatter import scatter_of
 from cyclust._measures.silhouette import mean_silhouettes
 
 HIGHER, LOWER = 1, -1
+FUZZY, MIXTURE = ("fuzzy_cmeans",), ("gaussian_mixture",)
 ROW_METRICS = tuple(metric for metric in METRICS if metric != "precomputed")
 
 # Scores all the fits at once, by the wanted measures of one family and perhaps by more.
@@ -34,7 +37,7 @@ class Measure:
     metrics: Collection[str] = tuple(METRICS)
     weighted: bool = False  # it honours sample_weight
     setting: str | None = None  # the argument that it cannot do without
-    method: str | None = None  # the only method that has it
+    methods: tuple[str, ...] = ()  # the only ones that have it, if not all do
     least_k: int = 2  # below this it is undefined, or perfect for no merit
     rule: Callable[[Study, Columns], int | None] | None = None  # if not the best score
 
@@ -49,9 +52,12 @@ class Measure:
             return f"needs the argument {self.setting}"
         if self.family is columns_left_out and study.table.d < 2:
             return "leaves out a column, so X needs at least two"
-        if self.method and all(method.name != self.method for method in study.methods.values()):
-            return f"needs the method {self.method!r}"
+        if not any(map(self.suits, study.methods.values())):
+            return f"needs the method {' or '.join(map(repr, self.methods))}"
         return None
+
+    def suits(self, method: Method) -> bool:
+        return not self.methods or method.name in self.methods
 
 
 def _scatters(study: Study, fits: Sequence[Fit], wanted: Collection[str]) -> Columns:
@@ -96,6 +102,25 @@ def _redundancy(study: Study, fits: Sequence[Fit], _: Collection[str]) -> Column
     return {"redundancy": expected - observed}
 
 
+def _fuzziness(study: Study, fits: Sequence[Fit], wanted: Collection[str]) -> Columns:
+    def of(fit: Fit, name: str) -> float:
+        study.crew.poll()
+        if name == "xie_beni":
+            return (
+                xie_beni(study.table, fit.result, n_threads=study.crew.n_threads)
+                if fit.k > 1
+                else np.nan
+            )
+        index = partition_entropy if name == "partition_entropy" else partition_coefficient
+        return index(fit.result, n_threads=study.crew.n_threads)
+
+    return {name: np.array([of(fit, name) for fit in fits]) for name in wanted}
+
+
+def _likelihoods(_: Study, fits: Sequence[Fit], wanted: Collection[str]) -> Columns:
+    return {name: np.array([getattr(fit.result, name) for fit in fits]) for name in wanted}
+
+
 def _elbow(study: Study, columns: Columns) -> int | None:
     return elbow(study.ks, columns["elbow"], study.table.n)
 
@@ -115,6 +140,12 @@ MEASURES = {
     "separation": _from_means(HIGHER),
     "dunn": Measure(_dunn, HIGHER),
     "connectivity": Measure(_connectivity, LOWER),
+    "xie_beni": Measure(_fuzziness, LOWER, methods=FUZZY),
+    "partition_coefficient": Measure(_fuzziness, HIGHER, methods=FUZZY),
+    "partition_entropy": Measure(_fuzziness, LOWER, methods=FUZZY),
+    "bic": Measure(_likelihoods, LOWER, weighted=True, methods=MIXTURE, least_k=1),
+    "icl": Measure(_likelihoods, LOWER, weighted=True, methods=MIXTURE, least_k=1),
+    "aic": Measure(_likelihoods, LOWER, weighted=True, methods=MIXTURE, least_k=1),
     "adjusted_rand": Measure(_against_truth, HIGHER, setting="truth", least_k=1),
     "normalized_mutual_information": Measure(_against_truth, HIGHER, setting="truth", least_k=1),
     "matched_accuracy": Measure(_against_truth, HIGHER, setting="truth", least_k=1),
@@ -148,11 +179,9 @@ def score(study: Study, fits: Sequence[Fit], names: Sequence[str]) -> Columns:
     columns: Columns = defaultdict(lambda: np.full(len(fits), np.nan))
     for family in dict.fromkeys(MEASURES[name].family for name in names):
         wanted = [name for name in names if MEASURES[name].family is family]
-        only = MEASURES[wanted[0]].method
+        suits = MEASURES[wanted[0]].suits
         places = [
-            i
-            for i, fit in enumerate(fits)
-            if not fit.failure and only in (None, study.methods[fit.method].name)
+            i for i, fit in enumerate(fits) if not fit.failure and suits(study.methods[fit.method])
         ]
         if places:
             for name, values in family(study, [fits[i] for i in places], wanted).items():

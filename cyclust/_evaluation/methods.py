@@ -15,6 +15,7 @@ from cyclust._input.table import CENTER_METRICS, Table
 from cyclust._methods.agglomerative import CENTER_LINKAGES, EUCLIDEAN_METRICS, agglomerative
 from cyclust._methods.clustering import Clustering
 from cyclust._methods.divisive import divisive
+from cyclust._methods.fuzzy import fuzzy_cmeans
 from cyclust._methods.kmeans import kmeans
 
 CRITERIA = ("elbow", "silhouette", "calinski_harabasz", "davies_bouldin")
@@ -48,6 +49,7 @@ def _tree(build: Callable[..., Any], metrics: Collection[str]) -> Method:
 
 METHODS = {
     "kmeans": Method(kmeans),
+    "fuzzy_cmeans": Method(fuzzy_cmeans, criteria=(*CRITERIA, "xie_beni")),
     **{
         name: _tree(
             partial(agglomerative, linkage=name),

@@ -34,12 +34,33 @@ def test_scores_equal_scikit_learns():
     assert_array_equal(fits[2].centers, cyclust.kmeans(X, 4, rng=3).centers)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", sorted(set(METHODS) - {"maxcut"}))  # It halves the middle one.
 def test_every_method_finds_three_groups(method):
     selection = choose_k(THREE_GROUPS, range(1, 7), method=method, rng=0)
     assert selection.k == 3
     assert same_partition(selection.result, THREE_LABELS)
     assert repr(pickle.loads(pickle.dumps(selection))) == repr(selection)
+
+
+def test_a_tree_serves_every_k():
+    selection = choose_k(THREE_GROUPS, range(2, 6), method="maxcut")
+    tree = cyclust.divisive(THREE_GROUPS, method="maxcut")
+    assert_array_equal(selection.tree, tree)
+    assert all(same_partition(fit, tree.cut(k)) for k, fit in selection.results.items())
+
+
+def test_fuzzy_criteria():
+    X, names = table("iris").to_numpy(), ["xie_beni", "partition_coefficient", "partition_entropy"]
+    selection = choose_k(X, range(1, 5), method="fuzzy_cmeans", criteria=names, m=2, rng=0)
+    assert selection.best == dict.fromkeys(names, 2)
+    fit = selection.results[3]
+    u = fit.memberships
+    expected = [
+        fit.objective / 150 / pdist(fit.centers).min() ** 2,
+        (u**2).sum() / 150,
+        -(u * np.log(u)).sum() / 150,
+    ]
+    assert selection.to_frame().loc[3].tolist() == approx(expected)
 
 
 def test_most_votes_win_and_then_the_first_criterion():

@@ -49,7 +49,7 @@ def test_ruspinis_four_groups(method):
 
 
 def test_of_two_unambiguous_ks_the_larger_is_chosen():
-    X = np.repeat([0, 10, 100], 30)[:, None] + R(0).random((90, 1))
+    X = np.repeat([0, 10, 100], 30)[:, None] + R(0).normal(size=(90, 5))
     found = consensus(X, range(2, 6), n_resamples=20, rng=0)
     assert (found.k, found.pac[:2].tolist()) == (3, [0, 0])
 
