@@ -1,0 +1,143 @@
+"""The pass of a map: that of k-means, and the search for each row's best two nodes.
+
+The two are screened in float32 and close calls are settled in float64, so the answer is always that
+of the least float64 squared distances, ties to the lowest node. Cost: O(n k d).
+"""
+
+from libc.math cimport INFINITY
+from libc.string cimport memcpy
+
+from cyclust._core.kernels.nearest cimport Probe
+from cyclust._core.partition.assignment cimport (
+    ERRORS, assignment_source, merge_statistics, open_assignment, statistics_in,
+)
+from cyclust._core.partition.drift cimport nearest_kernels
+from cyclust._core.partition.grid cimport adjacent
+from cyclust._core.partition.search cimport new_probe
+from cyclust._core.partition.slabs cimport Block, Slabs, new_slabs, sum_slabs
+from cyclust._core.partition.smoothing cimport map_kernels
+from cyclust._core.rows.reading cimport exact
+from cyclust._core.rows.tally cimport tally_errors
+from cyclust._core.runtime.matrix cimport weight_of
+from cyclust._core.runtime.memory cimport new_scratch, release, take_doubles, take_labels
+from cyclust._core.runtime.sizes cimport round_up
+from cyclust._core.runtime.status cimport NO_MEMORY, OK
+from cyclust._core.runtime.threads cimport stopped
+
+cdef enum:
+    BLOCK_CELLS = 1 << 14
+    MOST_BLOCK_PRODUCTS = 1 << 27
+
+cdef struct Job:
+    const Matrix* X
+    Run* run
+    const Grid* grid
+    const double* centers
+    Probe probe
+    int32_t* labels
+    Py_ssize_t block_rows, room
+    int32_t* pairs          # by thread: a block's best nodes, then its second best
+    double* rooms           # by thread: a row, then its squared distances
+
+
+cdef void settle(const Job* job, Py_ssize_t row, double* room, int32_t* first, int32_t* second) noexcept nogil:
+    cdef double* squares = room + job.X.d
+    cdef double best = INFINITY, next_best = INFINITY
+    cdef Py_ssize_t c
+    exact.squared_distances(exact.read(job.X, row, 1, room), job.centers, job.probe.k, job.X.d, squares)
+    first[0] = 0
+    for c in range(job.probe.k):
+        if squares[c] < best:
+            next_best, second[0] = best, first[0]
+            best, first[0] = squares[c], c
+        elif squares[c] < next_best:
+            next_best, second[0] = squares[c], c
+
+
+cdef void rank_block(void* data, const Block* block, double* torn) noexcept nogil:
+    cdef Job* job = <Job*>data
+    cdef int32_t* first = job.pairs + 2 * block.thread * job.block_rows
+    cdef int32_t* second = first + job.block_rows
+    cdef double apart = 0
+    cdef Py_ssize_t i
+    map_kernels(True).nearest_two(job.X.incomplete, &job.probe, block.panels, block.count, first, second)
+    for i in range(block.count):
+        if second[i] < 0:
+            if stopped(job.run):
+                return
+            settle(job, block.first + i, job.rooms + block.thread * job.room, first + i, second + i)
+        apart += weight_of(job.X, block.first + i) * (not adjacent(job.grid, first[i], second[i]))
+    if job.probe.k > 1:
+        torn[0] += apart
+    memcpy(job.labels + block.first, first, block.count * sizeof(int32_t))
+
+
+cdef Status rank_rows(
+    Assignment* state, const double* model, Py_ssize_t k, double* torn
+) noexcept nogil:
+    cdef Run* run = state.search.run
+    cdef Scratch scratch = new_scratch(run)
+    cdef Py_ssize_t d = state.packed.X.d, room = round_up(d + k, 16)
+    cdef Slabs slabs = new_slabs(
+        &state.packed, min(BLOCK_CELLS // d, MOST_BLOCK_PRODUCTS // (k * d)), 1, &scratch
+    )
+    cdef Grid grid = read_grid(model + k * d)
+    cdef Job job = Job(
+        state.packed.X, run, &grid, model, new_probe(k, d, &scratch),
+        state.search.labels, slabs.block_rows, room,
+        take_labels(&scratch, 2 * run.n_threads * slabs.block_rows),
+        take_doubles(&scratch, run.n_threads * room),
+    )
+    if scratch.failed:
+        return release(&scratch, NO_MEMORY)
+    job.probe.k, state.search.bounded = k, False
+    nearest_kernels.aim(&job.probe, model, NULL, state.packed.origin)
+    return release(&scratch, sum_slabs(&slabs, rank_block, &job, 20 + k * (d + 4) / 16.0, torn))
+
+
+cdef Status open_mapping(
+    Assignment* state, const Matrix* X, Py_ssize_t k, bint remember, int32_t* labels, Scratch* keep
+) noexcept nogil:
+    cdef Status status = open_assignment(state, X, k, remember, labels, keep)
+    # So many rows change node in an epoch that fresh sums cost no more than amended ones.
+    state.tally.counted = NULL
+    return status
+
+
+cdef Status accumulate(
+    void* data, const double* model, Py_ssize_t k, int request, double* flat
+) noexcept nogil:
+    cdef Assignment* state = <Assignment*>data
+    cdef const Matrix* X = state.packed.X
+    if not request & TOPOLOGY:
+        return assignment_source(state).accumulate(state, model, k, request, flat)
+    cdef Status status = rank_rows(state, model, k, torn_weight(flat, X, k))
+    if status != OK:
+        return status
+    return tally_errors(
+        &state.tally, state.search.labels, model, k, statistics_in(flat, X, k).errors, NULL
+    )
+
+
+cdef Source mapping_source(Assignment* state) noexcept nogil:
+    return Source(accumulate, state, state.packed.X)
+
+
+cdef Status mapping_pass(
+    const Matrix* X, const double* model, Py_ssize_t k, int request, double* statistics,
+    int32_t* labels, Run* run,
+) noexcept nogil:
+    cdef Scratch scratch = new_scratch(run)
+    cdef Assignment state
+    cdef Status status = open_mapping(&state, X, k, False, labels, &scratch)
+    if status == OK:
+        status = accumulate(&state, model, k, request, statistics)
+    return release(&scratch, status)
+
+
+cdef void merge_mappings(
+    const Matrix* frame, Py_ssize_t k, int request, double* into, const double* later, double offset
+) noexcept nogil:
+    merge_statistics(frame, k, ERRORS if request & TOPOLOGY else request, into, later, offset)
+    if request & TOPOLOGY:
+        torn_weight(into, frame, k)[0] += torn_weight(later, frame, k)[0]
