@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 import cyclust
 from cyclust._config import __version__
+from cyclust._input.cells import is_lazy
 from cyclust.io._atomic import FilePath, replacing
 from cyclust.io._values import PLAIN_KINDS, READERS, describe, restore
 
@@ -117,7 +118,7 @@ class _Packer:
     def pack(self, value: Any) -> Any:
         if type(value) is str:
             return value
-        if isinstance(value, np.ndarray) or type(value) in self._classes:
+        if isinstance(value, np.ndarray) or type(value) in self._classes or is_lazy(value):
             if id(value) not in self._places:
                 self.shared.append(self._pack_shared(value))
                 self._places[id(value)] = len(self.shared) - 1
@@ -131,10 +132,11 @@ class _Packer:
         return describe(value)
 
     def _pack_shared(self, value: Any) -> Any:
-        if not isinstance(value, np.ndarray):
+        if type(value) in self._classes:
             fields = (field.name for field in dataclasses.fields(value) if field.init)
             packed = {name: self.pack(getattr(value, name)) for name in fields}
             return {"result": [type(value).__name__, packed]}
+        value = np.asarray(value)
         if value.dtype.kind not in PLAIN_KINDS:
             return {"objects": [value.shape, self.pack(value.ravel().tolist())]}
         name = f"{len(self.arrays)}.npy"

@@ -51,4 +51,4 @@ def strengths(result: Any, names: Names) -> NDArray[Any] | None:
     """Each named row's largest membership, if the result has memberships."""
     if not hasattr(result, "memberships"):
         return None
-    return in_row_order(result.memberships.max(1), result.row_names, names)
+    return in_row_order(np.asarray(result.memberships.max(1)), result.row_names, names)

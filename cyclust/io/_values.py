@@ -77,7 +77,8 @@ def _numpy(description: list[str]) -> Any:
 
 
 def _datetime(description: list[Any]) -> dt.datetime:
-    moment, zone = dt.datetime.fromisoformat(description[0]), description[1]
+    text, zone, fold = description
+    moment = dt.datetime.fromisoformat(text).replace(fold=fold)
     return moment if zone is None else moment.astimezone(_zone(zone))
 
 
@@ -90,7 +91,7 @@ _WRITERS: dict[str, tuple[type, Callable[[Any], Any]]] = {
     "bytes": (bytes, bytes.hex),
     "decimal": (Decimal, str),
     "uuid": (UUID, str),
-    "datetime": (dt.datetime, lambda moment: [moment.isoformat(), _zone_of(moment)]),
+    "datetime": (dt.datetime, lambda moment: [moment.isoformat(), _zone_of(moment), moment.fold]),
     "date": (dt.date, dt.date.isoformat),
     "time": (dt.time, dt.time.isoformat),
     "timedelta": (dt.timedelta, lambda span: [span.days, span.seconds, span.microseconds]),

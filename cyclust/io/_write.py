@@ -66,7 +66,8 @@ def write_assignments(result: Clustering, path: FilePath, *, escape: bool = True
             f"not {type(result).__name__}"
         )
     ids = names_or_numbers(result.row_names, len(result.labels))
-    _write([("id", ids), *result._columns().items()], path, escape)
+    columns = ((name, np.asarray(column)) for name, column in result._columns().items())
+    _write([("id", ids), *columns], path, escape)
 
 
 def write_centers(result: Partition, path: FilePath, *, escape: bool = True) -> None:

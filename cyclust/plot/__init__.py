@@ -8,10 +8,15 @@ from cyclust.plot._clusters import profiles, silhouettes
 from cyclust.plot._colors import cluster_colors
 from cyclust.plot._dendrogram import dendrogram
 from cyclust.plot._heatmap import heatmap
-from cyclust.plot._scores import criteria
+from cyclust.plot._matrices import agreement, consensus_matrix
+from cyclust.plot._scores import comparison, consensus_cdf, criteria
 
 __all__ = [
+    "agreement",
     "cluster_colors",
+    "comparison",
+    "consensus_cdf",
+    "consensus_matrix",
     "criteria",
     "dendrogram",
     "heatmap",

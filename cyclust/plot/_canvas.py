@@ -57,7 +57,7 @@ def panels(
     return figure, [tidy(figure.add_subplot(grid[i])) for i in range(count)]
 
 
-def inches(figure: FigureBase) -> tuple[float, float]:
+def inches(figure: Any) -> tuple[float, float]:
     return figure.bbox.width / figure.dpi, figure.bbox.height / figure.dpi
 
 
@@ -115,6 +115,11 @@ def legend(owner: Any, handles: Sequence[Any], names: Iterable[Any], **options: 
         text.set(text=as_text(name), **PLAIN)
     key.get_title().set(**PLAIN)
     return key
+
+
+def side_legend(ax: Axes, handles: Sequence[Any], names: Iterable[Any], **options: Any) -> None:
+    place = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
+    legend(ax, handles, names, ncols=math.ceil(len(handles) / 20), **place, **options)
 
 
 def tidy_bar(bar: Any, label: str) -> None:

@@ -176,9 +176,9 @@ def silhouettes(
     ax.tick_params(axis="y", length=0)
     roomy = _spaced(middles, top * 0.13 / (ax.bbox.height / ax.figure.dpi))
     canvas.name_ticks(ax.yaxis, np.take(middles, roomy), encoded.names[roomy])
+    beside = ax.get_yaxis_transform()
     for i in roomy:
-        place = {"transform": ax.get_yaxis_transform(), "va": "center"}
-        ax.text(1.01, middles[i], summaries[i], size=canvas.SMALL, **place)
+        ax.text(1.01, middles[i], summaries[i], size=canvas.SMALL, va="center", transform=beside)
     canvas.title(ax, f"mean silhouette {mean:.2f}")
     return ax
 

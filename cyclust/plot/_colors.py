@@ -54,6 +54,11 @@ def annotation_colors(count: int, turn: int) -> NDArray[np.float64]:
     return color_map(_ANNOTATIONS[turn % len(_ANNOTATIONS)])(np.arange(count))
 
 
+def ink_on(color: Any) -> str:
+    """The colour of text that can be read on this one."""
+    return "white" if np.dot(color[:3], [0.3, 0.59, 0.11]) < 0.55 else INK
+
+
 def color_map(cmap: Any) -> Any:
     """A copy that draws missing values in grey."""
     return require("matplotlib").colormaps.get_cmap(cmap).with_extremes(bad=MISSING)

@@ -63,11 +63,10 @@ def dendrogram(
     if height is not None:
         (ax.axhline if upright else ax.axvline)(height, color=canvas.INK, lw=0.7, ls=(0, (5, 3)))
 
+    axis, length = (ax.xaxis, ax.bbox.width) if upright else (ax.yaxis, ax.bbox.height)
     if upright:
-        axis, length = ax.xaxis, ax.bbox.width
         ax.set_xlim(-0.01 * tree.n, 1.01 * tree.n)
     else:
-        axis, length = ax.yaxis, ax.bbox.height
         ax.set_ylim(1.01 * tree.n, -0.01 * tree.n)
         ax.yaxis.tick_right()
     axis.set_ticks([])

@@ -14,7 +14,7 @@ from cyclust.plot import _canvas as canvas
 from cyclust.plot._colors import color_map
 from cyclust.plot._dendrogram import draw_tree
 from cyclust.plot._side import Side, band_means, clear_gaps, draw_cells, name_side
-from cyclust.plot._strips import Strip, draw_keys, strips_of
+from cyclust.plot._strips import Strip, draw_keys, draw_strips, strips_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -106,9 +106,7 @@ def heatmap(
             draw_tree(tree_ax, side.tree, side.places, side.codes, side.colors, upright)
             tree_ax.set(**{"xlim": ax.get_xlim()} if upright else {"ylim": ax.get_ylim()})
         if f"{noun} strips" in axes:
-            _draw_strips(
-                axes[f"{noun} strips"], side, strips, upright, width if upright else height
-            )
+            draw_strips(axes[f"{noun} strips"], side, strips, upright, width if upright else height)
     name_side(ax.yaxis, down, row_names, height, 0)
     name_side(ax.xaxis, across, column_names, width, 90)
     draw_keys(axes["keys"], [Strip(label, means, image), *top, *left], height)
@@ -165,47 +163,3 @@ def _margins(side: Side, n_annotations: int, noun: str, tree: float) -> dict[str
     n_strips = n_annotations + (side.labels is not None)
     sizes = {f"{noun} tree": tree * (side.tree is not None), f"{noun} strips": _STRIP * n_strips}
     return {name: size for name, size in sizes.items() if size}
-
-
-def _draw_strips(ax: Axes, side: Side, strips: list[Strip], upright: bool, length: float) -> None:
-    """The clusters come first, next to their tree."""
-    layers = [(strip.name, strip.colors[side.order[side.bands]]) for strip in strips]
-    if side.labels is not None:
-        heading = "cluster" * (side.labels.names.dtype.kind in "iu")
-        layers.insert(0, (heading, side.colors[side.codes[side.bands]]))
-        _name_clusters(ax, side, upright, length)
-    for i, (_, colors) in enumerate(layers):
-        cells, bounds = np.nan_to_num(side.with_gaps(colors, 0)), [i + 0.06, i + 0.94]
-        if upright:
-            draw_cells(ax, side.edges, bounds, cells[None])
-        else:
-            draw_cells(ax, bounds, side.edges, cells[:, None])
-    middles, names = np.arange(len(layers)) + 0.5, [name for name, _ in layers]
-    if upright:
-        ax.set(xlim=(0, side.length), ylim=(len(layers), 0))
-        ax.yaxis.tick_right()
-        ax.tick_params(length=0)
-        canvas.name_ticks(ax.yaxis, middles, names)
-    else:
-        ax.set(xlim=(0, len(layers)), ylim=(side.length, 0))
-        canvas.name_ticks(ax.xaxis, middles, names, rotation=90)
-
-
-def _name_clusters(ax: Axes, side: Side, upright: bool, length: float) -> None:
-    """Write each cluster's label on its strip, if it fits."""
-    assert side.labels is not None
-    for code, (start, end) in zip(side.codes[side.blocks], side.block_spans(), strict=True):
-        text = canvas.as_text(side.labels.names[code])
-        if (end - start) / side.length * length < 0.06 * len(text) + 0.03:
-            continue
-        place = ((start + end) / 2, 0.54)
-        ax.text(
-            *(place if upright else place[::-1]),
-            text,
-            color="white" if side.colors[code, :3] @ [0.3, 0.59, 0.11] < 0.55 else canvas.INK,
-            size=7,
-            ha="center",
-            va="center",
-            rotation=0 if upright or len(text) < 3 else 90,
-            **canvas.PLAIN,
-        )

@@ -33,14 +33,14 @@ class Side:
     edges : the bounds of the bands and gaps
     """
 
-    def __init__(self, arrangement: Arrangement, names: Names) -> None:
+    def __init__(self, arrangement: Arrangement, names: Names, gap: float = _GAP) -> None:
         self.order, self.tree, self.labels = arrangement
         self.names = None if names is None else names[self.order]
         self.n = n = len(self.order)
         self.codes, self.colors = painted(self.labels, n)
         opens = np.r_[True, self.codes[1:] != self.codes[:-1]]
         self.blocks = np.flatnonzero(opens)
-        gap = n * min(_GAP, _ALL_GAPS / len(self.blocks))
+        gap = n * min(gap, _ALL_GAPS / len(self.blocks))
         starts = np.arange(n) + gap * (opens.cumsum() - 1)
         self.places, self.length = starts + 0.5, starts[-1] + 1
         self.bands = np.union1d(self.blocks, np.arange(0, n, -(-n // _MOST_BANDS)))

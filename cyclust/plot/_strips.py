@@ -16,7 +16,8 @@ from cyclust._methods.clustering import Clustering
 from cyclust._optional import require
 from cyclust.io._write import as_column
 from cyclust.plot import _canvas as canvas
-from cyclust.plot._colors import annotation_colors, scale
+from cyclust.plot._colors import annotation_colors, ink_on, scale
+from cyclust.plot._side import Side, draw_cells
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -75,6 +76,51 @@ def _strip(name: str, values: NDArray[Any], turn: int) -> Strip:
     colors = np.tile(require("matplotlib.colors").to_rgba(canvas.MISSING), (len(values), 1))
     colors[known] = np.reshape([key[value] for value in values[known]], (-1, 4))
     return Strip(name, colors, key)
+
+
+def draw_strips(ax: Axes, side: Side, strips: list[Strip], upright: bool, length: float) -> None:
+    """The clusters come first, next to their tree."""
+    layers = [(strip.name, strip.colors[side.order[side.bands]]) for strip in strips]
+    if side.labels is not None:
+        heading = "cluster" * (side.labels.names.dtype.kind in "iu")
+        layers.insert(0, (heading, side.colors[side.codes[side.bands]]))
+        _name_clusters(ax, side, upright, length)
+    for i, (_, colors) in enumerate(layers):
+        cells, bounds = np.nan_to_num(side.with_gaps(colors, 0)), [i + 0.06, i + 0.94]
+        if upright:
+            draw_cells(ax, side.edges, bounds, cells[None])
+        else:
+            draw_cells(ax, bounds, side.edges, cells[:, None])
+    middles, names = np.arange(len(layers)) + 0.5, [name for name, _ in layers]
+    if upright:
+        ax.set(xlim=(0, side.length), ylim=(len(layers), 0))
+        ax.yaxis.tick_right()
+        ax.tick_params(length=0)
+        canvas.name_ticks(ax.yaxis, middles, names)
+    else:
+        ax.set(xlim=(0, len(layers)), ylim=(side.length, 0))
+        canvas.name_ticks(ax.xaxis, middles, names, rotation=90)
+
+
+def _name_clusters(ax: Axes, side: Side, upright: bool, length: float) -> None:
+    """Write each cluster's label on its strip, if it fits."""
+    assert side.labels is not None
+    for code, (start, end) in zip(side.codes[side.blocks], side.block_spans(), strict=True):
+        text = canvas.as_text(side.labels.names[code])
+        if (end - start) / side.length * length < 0.06 * len(text) + 0.03:
+            continue
+        x, y = ((start + end) / 2, 0.54) if upright else (0.52, (start + end) / 2)
+        ax.text(
+            x,
+            y,
+            text,
+            color=ink_on(side.colors[code]),
+            size=7,
+            ha="center",
+            va="center",
+            rotation=0 if upright or len(text) < 3 else 90,
+            **canvas.PLAIN,
+        )
 
 
 def draw_keys(ax: Axes, strips: list[Strip], height: float) -> None:
