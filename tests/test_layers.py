@@ -27,7 +27,9 @@ LAYERS = [
 
 
 def layer(module):
-    places = [i for i, names in enumerate(LAYERS) for n in names if f"{module}.".startswith(f"{n}.")]
+    places = [
+        i for i, names in enumerate(LAYERS) for n in names if f"{module}.".startswith(f"{n}.")
+    ]
     return places[0] if places else 0
 
 
@@ -53,7 +55,7 @@ def test_imports_run_one_way():
     [
         (r"\[(::1|:)(, ?(::1|:))*\] \w", "_bindings"),  # memoryviews
         (r"\bprange\(", "_core/runtime/threads"),
-        (r"\b(m|c|re)alloc\(", ("_core/runtime/memory", "_capi/options")),
+        (r"\b(m|c|re)alloc\(", ("_core/runtime/memory", "capi.pyx")),
     ],
 )
 def test_each_mechanism_has_one_home(pattern, home):

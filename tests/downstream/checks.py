@@ -1,0 +1,165 @@
+"""The C API gives what Python gives. tests/test_wheel.py runs this against an installed wheel."""
+
+import re
+from pathlib import Path
+
+import downstream as c
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+
+import cyclust
+
+DECLARED = Path(cyclust.__file__).with_name("capi.pxd").read_text("utf-8")
+NAMED = {name: int(value) for name, value in re.findall(r"^ +([A-Z_]+) = (\d+)", DECLARED, re.M)}
+LINKAGES = ["single", "complete", "average", "weighted", "ward", "centroid", "median"]
+
+
+def options(seed=0, weights=None, **values):
+    numbers = {
+        NAMED[k.upper()]: NAMED[v.upper()] if isinstance(v, str) else v for k, v in values.items()
+    }
+    return c.Options(numbers, seed, weights)
+
+
+def assert_same(fit, result, **facts):
+    np.testing.assert_array_equal(fit.labels, result.labels)
+    np.testing.assert_array_equal(fit.centers, result.centers)
+    for name, value in {"n_iter": result.n_iter, "converged": result.converged, **facts}.items():
+        assert fit.facts[NAMED[name.upper()]] == value
+
+
+@pytest.fixture(params=["f4", "f8"])
+def X(request):
+    rng = np.random.default_rng(0)
+    rows = np.repeat(rng.normal(size=(4, 6)) * 2, 50, 0) + rng.normal(size=(200, 6))
+    rows[::9, 2] = np.nan
+    return rows.astype(request.param)
+
+
+def test_defaults_are_pythons(X):
+    X = X.astype(float)
+    np.testing.assert_array_equal(c.plainest_kmeans(X, 7), cyclust.kmeans(X, 7, rng=0).labels)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "correlation"])
+def test_kmeans(X, metric):
+    weights = np.arange(200.0) % 3
+    chosen = options(5, weights, metric=metric, init="farthest", n_init=3, refine=False)
+    result = cyclust.kmeans(
+        X, 6, metric=metric, init="farthest", n_init=3, refine=False, sample_weight=weights, rng=5
+    )
+    assert_same(c.kmeans(X, 6, chosen), result, inertia=result.inertia)
+    np.testing.assert_array_equal(c.assign(X, result.centers, chosen), result.labels)
+    again = cyclust.kmeans(X, 6, init=result.centers, rng=0)
+    assert_same(c.kmeans(X, 6, options(init="given_centers"), result.centers), again)
+
+
+def test_fuzzy_cmeans(X):
+    fit, result = c.fuzzy_cmeans(X, 4, options()), cyclust.fuzzy_cmeans(X, 4, rng=0)
+    assert_same(fit, result, objective=result.objective, fuzzifier_used=result.m)
+    np.testing.assert_array_equal(fit.memberships, result.memberships)
+    again = c.fuzzy_memberships(X, result.centers, result.m, options())
+    np.testing.assert_array_equal(again, result.predict_memberships(X))
+
+
+def test_som(X):
+    result = cyclust.som(X, (3, 4), rng=0)
+    assert_same(c.som(X, 3, 4, options()), result, topographic_error=result.topographic_error)
+    chosen = options(online=1, rectangular=1, epochs=3, tol=0, first_radius=2, last_radius=0.5)
+    result = cyclust.som(
+        X, (3, 4), method="online", grid="rectangular", epochs=3, tol=0, radius=(2, 0.5), rng=0
+    )
+    assert_same(c.som(X, 3, 4, chosen), result, quantization_error=result.quantization_error)
+
+
+@pytest.mark.parametrize("name", [*LINKAGES, "diana", "maxcut", "bisecting"])
+def test_trees(X, name):
+    if name in LINKAGES:
+        built, tree = c.agglomerative, cyclust.agglomerative(X, linkage=name)
+    else:
+        built, tree = c.divisive, cyclust.divisive(X, method=name)
+    np.testing.assert_array_equal(built(X, NAMED[name.upper()], options()), tree.linkage)
+    np.testing.assert_array_equal(c.cut_tree(tree.linkage, 5), tree.cut(5).labels)
+    np.testing.assert_array_equal(
+        c.order_leaves(X, tree.linkage, options()), tree.ordered(X).linkage
+    )
+
+
+@pytest.mark.parametrize("name", ["silhouette", "davies_bouldin", "calinski_harabasz", "dunn"])
+def test_indices(X, name):
+    labels = np.repeat(np.arange(4, dtype=np.intc), 50)
+    expected = getattr(cyclust.metrics, name)(X, labels)
+    assert c.score(X, labels, 4, NAMED[name.upper()], options()) == pytest.approx(expected, 1e-13)
+
+
+@pytest.mark.parametrize(
+    "metric",
+    ["manhattan", "chebyshev", "cosine", "absolute_correlation", "spearman", "sqeuclidean"],
+)
+def test_every_metric_has_pythons_number(X, metric):
+    labels = np.arange(200, dtype=np.intc) % 3
+    np.testing.assert_array_equal(
+        c.silhouette_samples(X, labels, 3, options(metric=metric)),
+        cyclust.metrics.silhouette_samples(X, labels, metric=metric),
+    )
+
+
+@pytest.mark.parametrize(
+    ("status", "call"),
+    [
+        ("BAD_ARGUMENT", lambda: c.kmeans(np.eye(3), 4, options())),
+        ("BAD_ARGUMENT", lambda: c.kmeans(np.eye(3), 2, options(metric="manhattan"))),
+        ("BAD_ARGUMENT", lambda: c.kmeans(np.eye(3), 2, options(init="pca"))),
+        ("BAD_ARGUMENT", lambda: options(max_iter=2.5)),
+        ("BAD_ARGUMENT", lambda: c.agglomerative(np.eye(3), 9, options())),
+        ("BAD_ARGUMENT", lambda: c.agglomerative(np.eye(3), 0, options(weights=np.ones(3)))),
+        ("BAD_ARGUMENT", lambda: c.score(np.eye(3), np.intc([0, 1, 2]), 2, 0, options())),
+        ("BAD_ARGUMENT", lambda: c.cut_tree(np.zeros((3, 4)), 2)),
+        ("INFINITE_CELL", lambda: c.kmeans(np.full((3, 2), np.inf), 2, options())),
+        ("EMPTY_ROW", lambda: c.kmeans(np.full((3, 2), np.nan), 2, options())),
+        ("FLAT_ROW", lambda: c.kmeans(np.ones((3, 3)), 2, options(metric="correlation"))),
+        ("TOO_FEW_ROWS", lambda: c.kmeans(np.ones((3, 3)), 2, options())),
+        ("BAD_DISTANCES", lambda: c.divisive(np.eye(3), 0, options(metric="precomputed"))),
+        ("NO_DISTANCE", lambda: c.divisive(np.where(np.eye(2), 1, np.nan), 0, options())),
+        ("STOPPED", lambda: c.divisive(np.sin(np.c_[:40_000]), 0, c.Options(impatient=True))),
+    ],
+)
+def test_statuses(status, call):
+    with pytest.raises(ValueError) as raised:
+        call()
+    assert raised.value.args[0] == NAMED[status]
+
+
+def test_null_pointers_are_refused():
+    assert c.statuses_of_null_pointers() == {NAMED["BAD_ARGUMENT"]}
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=400)
+@given(
+    X=arrays(
+        float,
+        array_shapes(min_dims=2, max_dims=2, max_side=9),
+        elements=st.sampled_from([0, 1, -1, 0.1, 7, 1e-300, 1e300, np.nan]),
+    ),
+    k=st.integers(-1, 5),
+    values=st.dictionaries(st.integers(0, 18), st.sampled_from([0, 1, 2, 3, 4, 6, 9]), max_size=3),
+)
+def test_awkward_calls_give_a_result_or_a_status(X, k, values):
+    chosen, labels = c.Options(values), np.arange(len(X), dtype=np.intc) % 2
+    for call in [
+        lambda: c.kmeans(X, k, chosen).centers,
+        lambda: c.fuzzy_cmeans(X, k, chosen).memberships,
+        lambda: c.som(X, k, 2, chosen).centers,
+        lambda: c.agglomerative(X, k, chosen),
+        lambda: c.divisive(X, k, chosen),
+        # Where an index is undefined, NaN is its value.
+        lambda: np.nan_to_num(c.silhouette_samples(X, labels, k, chosen)),
+        lambda: np.nan_to_num(c.score(X, labels, 2, k, chosen)),
+    ]:
+        try:
+            assert not np.isnan(call()).any()
+        except ValueError as error:
+            assert NAMED["BAD_ARGUMENT"] <= error.args[0] <= NAMED["DEGENERATE"]
