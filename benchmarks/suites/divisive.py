@@ -20,17 +20,21 @@ def fastcluster_average(X: Any, metric: str) -> Any:
     return fastcluster.linkage(X, "average", metric)
 
 
-def scipy_ordered(X: Any, linkage: str) -> Any:
+def scipy_hierarchy() -> Any:
     from scipy.cluster import hierarchy
 
+    return hierarchy
+
+
+def scipy_ordered(X: Any, linkage: str) -> Any:
+    hierarchy = scipy_hierarchy()
     return hierarchy.leaves_list(hierarchy.linkage(X, linkage, optimal_ordering=True))
 
 
 def scipy_cophenet(data: Any) -> float:
-    from scipy.cluster.hierarchy import cophenet
     from scipy.spatial.distance import pdist
 
-    return float(cophenet(data[1].linkage, pdist(data[0]))[0])
+    return float(scipy_hierarchy().cophenet(data[1].linkage, pdist(data[0]))[0])
 
 
 def sklearn_bisecting(X: Any, k: int) -> Any:
@@ -87,14 +91,15 @@ def leaf_order(n: int, d: int, linkage: str, target: float | None = None) -> Job
     )
 
 
-def cophenetic_correlation(n: int, d: int) -> Job:
-    def data() -> Any:
-        X = blobs(n, d, 30)
-        return X, cyclust.divisive(X, method="bisecting")
+def bisected(n: int, d: int) -> Any:
+    X = blobs(n, d, 30)
+    return X, cyclust.divisive(X, method="bisecting")
 
+
+def cophenetic_correlation(n: int, d: int) -> Job:
     return Job(
         f"cophenetic correlation, {shape(n, d)}",
-        data,
+        partial(bisected, n, d),
         lambda data: data[1].cophenetic_correlation(data[0]),
         {"SciPy": scipy_cophenet},
         lambda _, ours, theirs: abs(ours - theirs) < 1e-9,
@@ -120,3 +125,17 @@ def jobs() -> Iterator[Job]:
     yield leaf_order(3_000, 60, "single")
     yield leaf_order(150, 4, "average")
     yield cophenetic_correlation(5_000, 60)
+    yield Job(
+        "cophenetic distances, 5,000 rows",
+        partial(bisected, 5_000, 60),
+        lambda data: data[1].cophenetic(),
+        {"SciPy": lambda data: scipy_hierarchy().cophenet(data[1].linkage)},
+        lambda _, ours, theirs: np.array_equal(ours, theirs),
+    )
+    yield Job(
+        "cut into 30 clusters, 20,000 rows",
+        partial(bisected, 20_000, 60),
+        lambda data: data[1].cut(30).labels,
+        {"SciPy": lambda data: scipy_hierarchy().fcluster(data[1].linkage, 30, "maxclust")},
+        lambda _, ours, theirs: len(set(zip(ours, theirs, strict=True))) == 30,
+    )

@@ -109,7 +109,9 @@ class Tree:
         if k is not None:
             by, limit = "k", whole_number("k", k, 1)
             if limit > self.n:
-                raise ValueError(f"k is {k}, but the tree has only {self.n:,} row{'s' * (self.n > 1)}")
+                raise ValueError(
+                    f"k is {k}, but the tree has only {self.n:,} row{'s' * (self.n > 1)}"
+                )
         elif height is not None:
             by, limit = "height", real_number("height", height, 0)
         else:
@@ -144,7 +146,7 @@ class Tree:
         Bar-Joseph, Gifford and Jaakkola (2001), Fast optimal leaf ordering for hierarchical
         clustering.
         """
-        with running(n_threads, progress, "leaf order", "node") as call:
+        with running(n_threads, progress, "leaf order", "pair") as call:
             table = self._table(X, metric, call)
             try:
                 return replace(self, linkage=Nodes(self.linkage, call).ordered(table.rows))

@@ -1,13 +1,17 @@
 import numpy as np
 import pandas as pd
 import pytest
+from cyclust._core.runtime.memory import fail_request
 from hypothesis import given
 from hypothesis import strategies as st
-from oracles import divisive as oracle
-from oracles.distances import distances, working_rows
 from scipy.cluster.hierarchy import is_monotonic, is_valid_linkage
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
+
+from cyclust import divisive
+
+from oracles import divisive as oracle
+from oracles.distances import distances, working_rows
 from support import (
     FOUR_POINTS,
     THREE_GROUPS,
@@ -19,9 +23,6 @@ from support import (
     same_partition,
     table,
 )
-
-from cyclust import divisive
-from cyclust._core.runtime.memory import fail_request
 
 pytestmark = pytest.mark.kernels
 
@@ -181,7 +182,9 @@ def test_bisecting_splits_as_well_as_scikit_learn(n, d):
 
 @pytest.mark.parametrize("method", ["diana", "bisecting"])
 def test_a_float32_table_too_large_to_widen_gives_the_same_tree(method):
-    X = R(0).standard_normal((4_200, 1_000), "f4") + np.repeat(np.eye(3, 1_000, dtype="f4") * 30, 1_400, 0)
+    X = R(0).standard_normal((4_200, 1_000), "f4") + np.repeat(
+        np.eye(3, 1_000, dtype="f4") * 30, 1_400, 0
+    )
     narrow, wide = divisive(X, method=method), divisive(X.astype(float), method=method)
     np.testing.assert_array_equal(narrow.linkage, wide.linkage)
     assert same_partition(narrow.cut(3), np.arange(4_200) // 1_400)

@@ -5,16 +5,17 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from cyclust._core.runtime.memory import fail_request
 from hypothesis import given
 from hypothesis import strategies as st
-from oracles import divisive as oracle
-from oracles.distances import distances
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
-from support import FOUR_POINTS, R, blobs, same_partition
 
 from cyclust import Clustering, Tree
-from cyclust._core.runtime.memory import fail_request
+
+from oracles import divisive as oracle
+from oracles.distances import distances
+from support import FOUR_POINTS, R, blobs, same_partition
 
 LINKAGES = ["single", "complete", "average", "ward", "centroid"]
 
@@ -30,9 +31,7 @@ def chain(n):
 
 
 def subtrees(tree):
-    return {
-        frozenset(left + right): height for left, right, height in oracle.splits(tree.linkage)
-    }
+    return {frozenset(left + right): height for left, right, height in oracle.splits(tree.linkage)}
 
 
 def read_newick(text):
@@ -72,7 +71,9 @@ def test_scipy_takes_a_tree_for_its_matrix():
     assert same_partition(hierarchy.fcluster(tree, 4, "maxclust"), tree.cut(4))
     assert same_partition(hierarchy.cut_tree(tree, 4)[:, 0], tree.cut(4))
     np.testing.assert_array_equal(hierarchy.cophenet(tree), tree.cophenetic())
-    np.testing.assert_array_equal(hierarchy.inconsistent(tree), hierarchy.inconsistent(tree.linkage))
+    np.testing.assert_array_equal(
+        hierarchy.inconsistent(tree), hierarchy.inconsistent(tree.linkage)
+    )
 
 
 def test_seaborn_takes_a_tree_for_its_matrix():
@@ -254,7 +255,9 @@ def test_cophenetic_distances_and_correlation_are_scipys(method, n):
     correlation, expected = hierarchy.cophenet(tree.linkage, pdist(X))
     np.testing.assert_array_equal(tree.cophenetic(), expected)
     assert tree.cophenetic_correlation(X) == pytest.approx(correlation, rel=1e-10)
-    assert tree.cophenetic_correlation(X, n_threads=1) == tree.cophenetic_correlation(X, n_threads=3)
+    assert tree.cophenetic_correlation(X, n_threads=1) == tree.cophenetic_correlation(
+        X, n_threads=3
+    )
 
 
 def test_cophenetic_correlation_leaves_out_pairs_with_no_distance():

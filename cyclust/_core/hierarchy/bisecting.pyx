@@ -125,7 +125,8 @@ cdef Status bisect_all(const Matrix* X, Division* division, Run* run) noexcept n
     if scratch.failed:
         return release(&scratch, OK)
     state.rows.incomplete = X.incomplete
-    cdef Status status = parallel_for(run, copy_task, &state, ceil_div(X.n, task_rows(X)), X.n * X.d)
+    cdef Py_ssize_t tasks = ceil_div(X.n, task_rows(X))
+    cdef Status status = parallel_for(run, copy_task, &state, tasks, X.n * X.d)
     if status == OK:
         status = divide_all(division, divide, &state, task_rows(X), run)
     return release(&scratch, status)

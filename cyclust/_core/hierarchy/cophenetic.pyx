@@ -91,13 +91,13 @@ cdef void list_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
 
 cdef Status cophenetic(const Tree* tree, double* distances, Run* run) noexcept nogil:
     cdef Scratch scratch = new_scratch(run)
-    cdef Py_ssize_t n = tree.n
+    cdef Py_ssize_t n = tree.n, tasks = ceil_div(n, TASK_ROWS)
     cdef Listing job = Listing(
         find_gaps(tree, &scratch), distances, take_doubles(&scratch, run.n_threads * n)
     )
     if scratch.failed:
         return release(&scratch, OK)
-    return release(&scratch, parallel_for(run, list_task, &job, ceil_div(n, TASK_ROWS), 2.0 * n * n))
+    return release(&scratch, parallel_for(run, list_task, &job, tasks, 2.0 * n * n))
 
 
 cdef inline void add_moments(Moments* total, Moments part) noexcept nogil:

@@ -1,4 +1,4 @@
-"""Divisive clustering from start to finish: split, order the splits by height, restore the units."""
+"""Divisive clustering from start to finish: split, sort the splits by height, restore the units."""
 
 from libc.float cimport DBL_MIN
 from libc.math cimport INFINITY

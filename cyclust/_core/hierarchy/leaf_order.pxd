@@ -5,4 +5,6 @@ from cyclust._core.runtime.threads cimport Run
 
 # Write the tree's linkage matrix with children swapped so that the sum of the distances between
 # neighbouring leaves is least. NO_DISTANCE if a pair of X's rows has none.
-cdef Status order_leaves(const Tree* tree, const Matrix* X, double* linkage, Run* run) noexcept nogil
+cdef Status order_leaves(
+    const Tree* tree, const Matrix* X, double* linkage, Run* run
+) noexcept nogil

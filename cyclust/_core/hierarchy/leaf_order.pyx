@@ -73,8 +73,9 @@ cdef void multiply(
         a, b, out, rows, columns = transposed(b), transposed(a), transposed(out), columns, rows
     cdef Product job = Product(a, b, out, rows, columns, depth, paths.workspaces)
     cdef Py_ssize_t patches = ceil_div(rows, PATCH) * ceil_div(columns, PATCH)
+    cdef double work = depth / 8.0 * rows * columns
     if paths.status == OK:
-        paths.status = parallel_for(paths.run, patch_task, &job, patches, rows * columns * (depth / 8.0))
+        paths.status = parallel_for(paths.run, patch_task, &job, patches, work)
 
 
 cdef inline Span span_of(const Tree* tree, Py_ssize_t v) noexcept nogil:
@@ -132,6 +133,7 @@ cdef void join_halves(Paths* paths, Node node) noexcept nogil:
         us = Span(u, min(part.start + part.size - u, <Py_ssize_t>BAND))
         join_band(paths, us, far_part(paths.tree, node.left, u), node.right)
         u += us.size
+        paths.run.done += us.size * (node.size - left.size)
 
 
 cdef Ends best_ends(Paths* paths) noexcept nogil:
@@ -192,7 +194,9 @@ cdef Status trace_back(Paths* paths, Ends* ends, double* linkage) noexcept nogil
     return STOPPED if stopped(paths.run) else OK
 
 
-cdef Status order_leaves(const Tree* tree, const Matrix* X, double* linkage, Run* run) noexcept nogil:
+cdef Status order_leaves(
+    const Tree* tree, const Matrix* X, double* linkage, Run* run
+) noexcept nogil:
     cdef Py_ssize_t v, n = tree.n, stride = square_stride(n)
     if X.n != n or n == 1:
         return OK if X.n == n else BAD_ARGUMENT
@@ -209,9 +213,8 @@ cdef Status order_leaves(const Tree* tree, const Matrix* X, double* linkage, Run
     paths.status = open_pairs(&rows, X, tree.leaves, n, &scratch)
     if paths.status == OK:
         paths.status = fill_square(&rows, square.cells, stride, False, run)
-    run.total = n - 1
+    run.done, run.total = 0, n * (n - 1) // 2
     for v in range(n, 2 * n - 1):
-        run.done = v - n
         join_halves(&paths, tree.nodes[v])
     if paths.status == OK:
         paths.status = trace_back(&paths, ends, linkage)

@@ -176,7 +176,8 @@ cdef void improve_cut(Split* split) noexcept nogil:
 
 cdef void exact_cut(Split* split) noexcept nogil:
     cdef int i, count = split.sides.count
-    cdef uint32_t bits = greatest_cut(split.cache.rows, split.cache.stride, split.sides.places, count)
+    cdef const RowCache* cache = split.cache
+    cdef uint32_t bits = greatest_cut(cache.rows, cache.stride, split.sides.places, count)
     for i in range(count):
         if bits >> i & 1:
             move(split, i, False)
@@ -188,6 +189,7 @@ cdef Py_ssize_t part_sides(Splinters* state, Cluster cluster) noexcept nogil:
     cdef Py_ssize_t* rows = state.division.order + cluster.first
     cdef Py_ssize_t* spare_rows = state.spare_rows + cluster.first
     cdef int32_t* spare_places = state.spare_places + cluster.first
+    cdef double* spare_totals = sides.gains
     cdef Py_ssize_t i, left = 0, right = 0
     cdef bint stays, first_stays = sides.signs[0] > 0
     cdef double total
@@ -198,11 +200,12 @@ cdef Py_ssize_t part_sides(Splinters* state, Cluster cluster) noexcept nogil:
             rows[left], sides.places[left], sides.totals[left] = rows[i], sides.places[i], total
             left += 1
         else:
-            spare_rows[right], spare_places[right], sides.gains[right] = rows[i], sides.places[i], total
+            spare_rows[right], spare_places[right] = rows[i], sides.places[i]
+            spare_totals[right] = total
             right += 1
     memcpy(rows + left, spare_rows, right * sizeof(Py_ssize_t))
     memcpy(sides.places + left, spare_places, right * sizeof(int32_t))
-    memcpy(sides.totals + left, sides.gains, right * sizeof(double))
+    memcpy(sides.totals + left, spare_totals, right * sizeof(double))
     clear_splinter(&sides)
     state.peaks[cluster.first + left] = state.peaks[cluster.first]
     return left
@@ -219,7 +222,8 @@ cdef Status split_once(Splinters* state, Cluster cluster, RowCache* cache) noexc
         split.status = count_totals(state, cluster, cache)
     if split.status != OK:
         return split.status
-    split.rounding = state.peaks[cluster.first] * ((cluster.count - 2) * DBL_EPSILON if few else DRIFT)
+    cdef double error = (cluster.count - 2) * DBL_EPSILON if few else DRIFT
+    split.rounding = error * state.peaks[cluster.first]
     if not state.maxcut:
         diana(&split)
     elif cluster.count <= MOST_EXACT_ROWS:
@@ -269,8 +273,10 @@ cdef Status divide(void* method, Cluster cluster, Run* run) noexcept nogil:
     for i in range(cluster.count):
         sides.places[i] = i
     cdef Status status = open_cache(&cache, state.X, rows, cluster.count, &scratch)
-    if status == OK:
-        status = split_to_rows(state, cluster, &cache) if cache.whole else peel(state, cluster, &cache)
+    if status == OK and cache.whole:
+        status = split_to_rows(state, cluster, &cache)
+    elif status == OK:
+        status = peel(state, cluster, &cache)
     return release(&scratch, status)
 
 

@@ -15,12 +15,12 @@ cdef struct Square:
 
 cdef void store_strip(void* data, const Strip* strip, int thread) noexcept nogil:
     cdef Square* square = <Square*>data
-    cdef Py_ssize_t stride = square.stride, i, j
+    cdef Py_ssize_t stride = square.stride, size = strip.tile_count * sizeof(double), i, j
     cdef double* below = square.cells + strip.others_first * stride + strip.tile_first
     cdef double* above = square.cells + strip.tile_first * stride + strip.others_first
     cdef bint unmeasured = False
     for i in range(strip.others_count):
-        memcpy(below + i * stride, strip.distances + i * strip.width, strip.tile_count * sizeof(double))
+        memcpy(below + i * stride, strip.distances + i * strip.width, size)
         if square.incomplete:
             for j in range(strip.tile_count):
                 unmeasured |= isnan(below[i * stride + j]) != 0

@@ -61,7 +61,9 @@ cdef TwoMeans new_two_means(const Matrix* X, Scratch* keep) noexcept nogil:
     return TwoMeans(keep.run, plane, cells + 3 * width, cells + 4 * width, tallies, buffers, 0, 0)
 
 
-cdef void add_range(Pass* job, Py_ssize_t start, Py_ssize_t stop, Tally* tally, int thread) noexcept nogil:
+cdef void add_range(
+    Pass* job, Py_ssize_t start, Py_ssize_t stop, Tally* tally, int thread
+) noexcept nogil:
     cdef const Matrix* X = job.rows
     cdef Py_ssize_t first, count, step = rows_per_read(X) if X.single else stop
     cdef double* buffer = job.fit.buffers + (thread * step * X.d if X.single else 0)

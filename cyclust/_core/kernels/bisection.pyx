@@ -39,7 +39,9 @@ cdef inline double measure(Step step, Plane plane, const double* row) noexcept n
     return total(sums)
 
 
-cdef inline void add_row(Plane plane, const double* row, double weight, double* sums) noexcept nogil:
+cdef inline void add_row(
+    Plane plane, const double* row, double weight, double* sums
+) noexcept nogil:
     cdef double* counts = sums + plane.width
     cdef vec x
     cdef Py_ssize_t j

@@ -1,7 +1,7 @@
 """Min-plus matrix products, blocked as a fast ordinary product is.
 
-Columns of b go across the lanes, packed in strips as wide as the tile; four rows of a are broadcast,
-and their minima stay in registers. A minimum does not depend on the order of its terms.
+Columns of b go across the lanes, packed in strips as wide as the tile. Four rows of a are
+broadcast, and their minima stay in registers. No minimum depends on the order of its terms.
 """
 # precision: f64
 
@@ -13,7 +13,9 @@ from cyclust._core.kernels.vector cimport LANES, TILE_PANELS, load, real, splat,
 from cyclust._core.runtime.sizes cimport round_up
 
 
-cdef inline void copy_cells(View source, View target, Py_ssize_t rows, Py_ssize_t columns) noexcept nogil:
+cdef inline void copy_cells(
+    View source, View target, Py_ssize_t rows, Py_ssize_t columns
+) noexcept nogil:
     cdef Py_ssize_t i, j
     if source.across == 1 and target.across == 1:
         for i in range(rows):
