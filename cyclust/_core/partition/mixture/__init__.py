@@ -1,0 +1,1 @@
+"""Gaussian mixtures: the pass, the update, the loop between them, and its starts."""

@@ -1,0 +1,279 @@
+"""The pass of EM: score a block of rows, turn the scores into memberships, and sum the moments.
+
+Memberships live no longer than their block, and rows are packed as they are read, so memory does
+not grow with n. Complete rows go through the tile, and incomplete ones one at a time.
+"""
+
+from libc.math cimport isnan
+from libc.string cimport memcpy, memset
+
+from cyclust._core.kernels.conditionals cimport (
+    ConditionalKernels, coupled, group_size, system_size, triangle,
+)
+from cyclust._core.kernels.gaussians cimport GaussianKernels, Moments, moments_of
+from cyclust._core.linalg.vectors cimport add_multiple, set_zero
+from cyclust._core.partition.slabs cimport Block, new_slabs, sum_slabs
+from cyclust._core.rows.packing cimport new_packed
+from cyclust._core.rows.reading cimport exact
+from cyclust._core.runtime.cpu cimport F64, load_kernels
+from cyclust._core.runtime.memory cimport (
+    new_scratch, release, take, take_doubles, take_indices, take_labels, take_zeros,
+)
+from cyclust._core.runtime.sizes cimport clamp, round_up
+from cyclust._core.runtime.status cimport NO_MEMORY, OK
+from cyclust._core.runtime.threads cimport parallel_for, stopped
+
+cdef const GaussianKernels* tiles = <const GaussianKernels*>load_kernels("gaussians", F64)
+cdef const ConditionalKernels* gaps = <const ConditionalKernels*>load_kernels("conditionals", F64)
+
+cdef enum:
+    UNPOLLED_COLUMNS = 32
+
+
+cdef inline Py_ssize_t groups_size(Py_ssize_t k, Py_ssize_t d, bint oriented) noexcept nogil:
+    return round_up(k, gaps.lanes) * group_size(d, oriented)
+
+
+cdef Sheet new_sheet(Py_ssize_t rows, Py_ssize_t k, Py_ssize_t d, bint oriented, Scratch* keep) noexcept nogil:
+    cdef Sheet sheet
+    sheet.scores = take_doubles(keep, k * rows)
+    sheet.factors = take_doubles(keep, rows)
+    sheet.log_densities = take_doubles(keep, rows)
+    sheet.shares = take_doubles(keep, rows)
+    sheet.labels = <int32_t*>take_zeros(keep, rows, sizeof(int32_t))
+    sheet.listed = take_labels(keep, rows + PADDING)
+    sheet.rows = take_doubles(keep, rows * padded(d))
+    sheet.deviations = <double*>take_zeros(keep, rows * padded(d) * oriented, sizeof(double))
+    return sheet
+
+
+cdef void open_expectation(
+    Expectation* state, const Matrix* X, Py_ssize_t k, bint oriented, Py_ssize_t n_empty, Scratch* keep
+) noexcept nogil:
+    cdef Py_ssize_t d = X.d, rows = clamp(4096 // (d + k), 128 if oriented and d < 1024 else 64, 256)
+    cdef Desk* desk
+    cdef int thread
+    memset(state, 0, sizeof(Expectation))
+    state.packed = new_packed(X, F64, NULL, X.n)
+    state.packed.origin = <double*>take_zeros(keep, d, sizeof(double))
+    state.slabs = new_slabs(&state.packed, rows, statistics_size(k, d, oriented), keep)
+    state.desks = <Desk*>take(keep, keep.run.n_threads, sizeof(Desk))
+    if X.incomplete:
+        state.groups = take_doubles(keep, groups_size(k, d, oriented))
+    if not state.desks:
+        return
+    rows = state.slabs.block_rows
+    for thread in range(keep.run.n_threads):
+        desk = &state.desks[thread]
+        desk.sheet = new_sheet(rows, k, d, oriented, keep)
+        desk.buffer = take_doubles(keep, rows * d)
+        if X.incomplete:
+            desk.incomplete = take_labels(keep, rows)
+            desk.slate.groups, desk.slate.missing = state.groups, take_indices(keep, d)
+            desk.slate.gaps = take_doubles(keep, d * gaps.lanes)
+            desk.slate.moments = take_doubles(keep, groups_size(k, d, oriented))
+            if coupled(oriented, n_empty):
+                desk.slate.system = take_doubles(keep, system_size(d) * gaps.lanes)
+
+
+cdef void interleave_task(void* data, Py_ssize_t c, int thread) noexcept nogil:
+    """Lay out one lane of the groups. The precision is root' root."""
+    cdef Expectation* state = <Expectation*>data
+    cdef const Gaussians* model = &state.model
+    cdef Py_ssize_t d = model.d, lanes = gaps.lanes, source = min(c, model.k - 1), i, j
+    cdef double* out = state.groups + (c - c % lanes) * group_size(d, model.oriented) + c % lanes
+    cdef double* precision = out + (1 + d) * lanes
+    cdef double* line = state.desks[thread].buffer
+    cdef const double* root = model.roots + source * root_size(d, model.oriented)
+    out[0] = model.constants[source]
+    for i in range(d):
+        out[(1 + i) * lanes] = model.means[source * padded(d) + i]
+        if not model.oriented:
+            precision[i * lanes] = root[i] * root[i]
+            continue
+        if i > UNPOLLED_COLUMNS and stopped(state.slabs.run):
+            return
+        set_zero(line, i + 1)
+        for j in range(i, d):
+            add_multiple(line, root[j * d + i], root + j * d, i + 1)
+        for j in range(i + 1):
+            precision[(i * d + j) * lanes] = precision[(j * d + i) * lanes] = line[j]
+
+
+cdef Py_ssize_t list_incomplete(
+    const double* rows, Py_ssize_t count, Py_ssize_t d, int32_t* listed
+) noexcept nogil:
+    cdef Py_ssize_t i, found = 0
+    for i in range(count):
+        listed[found] = i
+        found += exact.scan(rows + i * d, d).incomplete
+    return found
+
+
+cdef bint take_up(const Expectation* state, Slate* slate, const double* row) noexcept nogil:
+    """List the row's missing cells, other than those of constant columns. False to give up."""
+    cdef const Gaussians* model = &state.model
+    cdef Py_ssize_t j, step = model.d + 1 if model.oriented else 1
+    slate.row, slate.n_missing = row, 0
+    for j in range(model.d):
+        if isnan(row[j]) and model.roots[j * step]:
+            slate.missing[slate.n_missing] = j
+            slate.n_missing += 1
+    if slate.n_missing > UNPOLLED_COLUMNS or (model.oriented and model.d > 8 * UNPOLLED_COLUMNS):
+        return not stopped(state.slabs.run)
+    return True
+
+
+cdef void add_expected(
+    const Expectation* state, Desk* desk, const double* rows, Py_ssize_t count, double* records
+) noexcept nogil:
+    cdef const Gaussians* model = &state.model
+    cdef Py_ssize_t d = model.d, lanes = gaps.lanes, t, row, c, i, j
+    cdef const double* summed
+    cdef Moments out
+    set_zero(desk.slate.moments, groups_size(model.k, d, model.oriented))
+    for t in range(count):
+        row = desk.incomplete[t]
+        if desk.sheet.factors[row] and take_up(state, &desk.slate, rows + row * d):
+            gaps.add(
+                model, &desk.slate, desk.sheet.scores + row, desk.sheet.stride, desk.sheet.factors[row]
+            )
+    for c in range(model.k):
+        summed = desk.slate.moments + (c - c % lanes) * group_size(d, model.oriented) + c % lanes
+        out = moments_of(records, c, d, model.oriented)
+        out.weight[0] += summed[0]
+        for i in range(d):
+            out.sums[i] += summed[(1 + i) * lanes]
+            if model.oriented:
+                for j in range(i + 1):
+                    out.squares[i * padded(d) + j] += summed[(1 + d + triangle(i, j)) * lanes]
+            else:
+                out.squares[i] += summed[(1 + d + i) * lanes]
+
+
+cdef void add_observed(
+    const Gaussians* model, const Desk* desk, const double* rows, Py_ssize_t count, double* records
+) noexcept nogil:
+    cdef Py_ssize_t d = model.d, t, row, c, j
+    cdef double weight, gap
+    cdef Moments out
+    for t in range(count):
+        row = desk.incomplete[t]
+        c, weight = desk.sheet.labels[row], desk.sheet.weights[row]
+        out = moments_of(records, c, d, False)
+        out.weight[0] += weight
+        for j in range(d):
+            gap = rows[row * d + j] - model.means[c * padded(d) + j]
+            out.missing[j] += weight if isnan(gap) else 0.0
+            gap = 0.0 if isnan(gap) else gap
+            out.sums[j] += weight * gap
+            out.squares[j] += weight * gap * gap
+
+
+cdef void write_verdicts(
+    Verdicts verdicts, Py_ssize_t k, const Sheet* sheet, Py_ssize_t first
+) noexcept nogil:
+    """The rows must be unweighted."""
+    cdef Py_ssize_t i, c
+    cdef double* out
+    if verdicts.labels:
+        memcpy(verdicts.labels + first, sheet.labels, sheet.count * sizeof(int32_t))
+    if verdicts.log_densities:
+        memcpy(verdicts.log_densities + first, sheet.log_densities, sheet.count * sizeof(double))
+    if verdicts.memberships:
+        for i in range(sheet.count):
+            out = verdicts.memberships + (first + i) * k
+            for c in range(k):
+                out[c] = sheet.scores[c * sheet.stride + i] * sheet.factors[i]
+
+
+cdef void weigh(
+    const Expectation* state, Desk* desk, const double* rows, Py_ssize_t n_incomplete, double* totals
+) noexcept nogil:
+    """Set the memberships of a block."""
+    cdef const Gaussians* model = &state.model
+    cdef Sheet* sheet = &desk.sheet
+    cdef Py_ssize_t t, row
+    if n_incomplete < sheet.count:
+        tiles.score(model, sheet)
+    else:
+        set_zero(sheet.scores, model.k * sheet.stride)
+    for t in range(n_incomplete):
+        row = desk.incomplete[t]
+        if take_up(state, &desk.slate, rows + row * model.d):
+            gaps.score(model, &desk.slate, sheet.scores + row, sheet.stride)
+    tiles.normalize(model.k, sheet, totals)
+    if state.request == CENSUS or state.verdicts.labels:
+        tiles.label(model.k, sheet)
+
+
+cdef void add_block(void* data, const Block* block, double* sums) noexcept nogil:
+    cdef const Expectation* state = <Expectation*>data
+    cdef const Matrix* X = state.packed.X
+    cdef const Gaussians* model = &state.model
+    cdef Desk* desk = &state.desks[block.thread]
+    cdef Sheet* sheet = &desk.sheet
+    cdef bint products = model.oriented and state.request != CENSUS
+    cdef double* records = sums + <int>RECORDS
+    cdef const double* rows = NULL
+    cdef Py_ssize_t n_incomplete = 0, t
+    sheet.panels, sheet.weights = <double*>block.panels.cells, <const double*>block.weights
+    sheet.count, sheet.stride = block.count, round_up(block.count, state.packed.kernels.tile_rows)
+    if X.incomplete or (X.d > tiles.narrow and state.request != TOTALS):
+        rows = exact.read(X, block.first, block.count, desk.buffer)
+    if X.incomplete:
+        n_incomplete = list_incomplete(rows, block.count, X.d, desk.incomplete)
+    if state.given:
+        memcpy(sheet.labels, state.given + block.first, block.count * sizeof(int32_t))
+    else:
+        weigh(state, desk, rows, n_incomplete, sums)
+    if state.request == TOTALS:
+        write_verdicts(state.verdicts, model.k, sheet, block.first)
+        return
+    if state.given or state.request == CENSUS:
+        tiles.harden(model.k, sheet)
+    if n_incomplete and state.request == EXPECTED:
+        add_expected(state, desk, rows, n_incomplete, records)
+    elif n_incomplete and state.request == CENSUS:
+        add_observed(model, desk, rows, n_incomplete, records)
+    for t in range(n_incomplete):
+        sheet.factors[desk.incomplete[t]] = 0
+    if X.d <= tiles.narrow and not n_incomplete:
+        tiles.add_panels(model, sheet, products, records)
+    elif n_incomplete < block.count:
+        tiles.add_rows(model, sheet, rows, products, records)
+
+
+cdef Status accumulate(
+    void* data, const double* flat, Py_ssize_t k, int request, double* statistics
+) noexcept nogil:
+    cdef Expectation* state = <Expectation*>data
+    cdef const Matrix* X = state.packed.X
+    cdef Status status = OK
+    state.model, state.request = gaussians_in(flat, X.d), request
+    cdef bint oriented = state.model.oriented
+    cdef double cycles = k * (3 + (X.d * X.d / 12.0 if oriented else X.d / 4.0))
+    if X.incomplete and (request == EXPECTED or not state.given):
+        status = parallel_for(
+            state.slabs.run, interleave_task, state, round_up(k, gaps.lanes), cycles * X.d
+        )
+        cycles *= 4
+    state.slabs.size = statistics_size(0 if request == TOTALS else k, X.d, oriented and request != CENSUS)
+    return sum_slabs(&state.slabs, add_block, state, cycles, statistics) if status == OK else status
+
+
+cdef Source expectation_source(Expectation* state) noexcept nogil:
+    return Source(accumulate, state, state.packed.X)
+
+
+cdef Status expectation_pass(
+    const Matrix* X, const double* model, int request, double* statistics, Verdicts verdicts, Run* run
+) noexcept nogil:
+    cdef Scratch scratch = new_scratch(run)
+    cdef Gaussians shape = gaussians_in(model, X.d)
+    cdef Expectation state
+    open_expectation(&state, X, shape.k, shape.oriented, shape.n_empty, &scratch)
+    state.verdicts = verdicts
+    if scratch.failed:
+        return release(&scratch, NO_MEMORY)
+    return release(&scratch, accumulate(&state, model, shape.k, request, statistics))
