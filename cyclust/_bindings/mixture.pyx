@@ -36,6 +36,10 @@ cdef double* start_of(array) except? NULL:
     return <double*>&cells[0] if cells.shape[0] else NULL
 
 
+cdef tuple covariance_shape(Model model, k, d):
+    return (k, d, d) if is_oriented(model) else (k, d)
+
+
 cdef class Fit:
     """The core's MixtureFit, and the arrays that it points to."""
 
@@ -52,7 +56,7 @@ cdef class Fit:
     cdef dict fields(self):
         cdef parameters.Mixture* mixture = &self.fit.mixture
         k, d = self.means.shape
-        shape = (k, d, d) if is_oriented(mixture.model) else (k, d)
+        shape = covariance_shape(mixture.model, k, d)
         used = self.covariances.reshape(-1)[: k * d ** (len(shape) - 1)].reshape(shape)
         return {
             "model": MODELS[<int>mixture.model],
@@ -84,7 +88,7 @@ cdef Fit copy_of(fields, Py_ssize_t d):
     ]
     cdef Model model = <Model><int>MODELS.index(fields["model"])
     k, n_empty = len(arrays[0]), len(arrays[3])
-    shapes = [(k,), (k, d), (k, d, d) if is_oriented(model) else (k, d), (n_empty, d), (d,)]
+    shapes = [(k,), (k, d), covariance_shape(model, k, d), (n_empty, d), (d,)]
     if [array.shape for array in arrays] != shapes:
         raise ValueError("the mixture's arrays do not have the shapes of its model")
     arrays[1] *= fields["scale"]

@@ -39,6 +39,7 @@ cdef Scatter new_scatter(
 ) noexcept nogil:
     cdef Scatter S
     S.model, S.k, S.width, S.rank, S.run = model, k, width, rank, keep.run
+    S.volumes, S.axes, S.warm, S.failed = NULL, NULL, False, False
     S.counts, S.spectra = take_doubles(keep, k), take_doubles(keep, k * width)
     S.matrices = take_doubles(keep, k * width * width * is_oriented(model))
     S.pooled = take_doubles(keep, spare_size(&S))

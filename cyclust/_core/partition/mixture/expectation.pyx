@@ -36,6 +36,7 @@ cdef inline Py_ssize_t groups_size(Py_ssize_t k, Py_ssize_t d, bint oriented) no
 
 cdef Sheet new_sheet(Py_ssize_t rows, Py_ssize_t k, Py_ssize_t d, bint oriented, Scratch* keep) noexcept nogil:
     cdef Sheet sheet
+    sheet.panels, sheet.weights, sheet.count, sheet.stride = NULL, NULL, 0, 0
     sheet.scores = take_doubles(keep, k * rows)
     sheet.factors = take_doubles(keep, rows)
     sheet.log_densities = take_doubles(keep, rows)

@@ -30,6 +30,7 @@ from cyclust._core.runtime.status cimport BAD_ARGUMENT, DEGENERATE, NO_MEMORY, O
 
 cdef enum:
     AMPLE = 5               # times the fewest rows that a model needs
+    MOST_STARTS = 1 << 20
     SEARCHED_COLUMNS = 1024     # for empty directions, under any model
     SMALL_COVARIANCES = 1 << 20
 
@@ -45,7 +46,7 @@ cdef bint usable(const Matrix* X, const MixtureOptions* options) noexcept nogil:
                 return False
     return (
         X.metric == EUCLIDEAN and 1 <= options.k <= X.n and AUTOMATIC <= options.model <= VVV
-        and VARIED <= options.start <= LABELS and 1 <= options.n_init < 1 << 31
+        and VARIED <= options.start <= LABELS and 1 <= options.n_init <= MOST_STARTS
         and options.regularization < INFINITY and options.max_iter >= 0 and options.tol >= 0
         and (options.start != CENTERS or options.centers != NULL)
         and (options.start != LABELS or options.labels != NULL)
@@ -202,8 +203,9 @@ cdef Status sort_components(
     cdef Errors* clusters = <Errors*>take(&scratch, k, sizeof(Errors))
     cdef Py_ssize_t* order = take_indices(&scratch, k)
     cdef double* spare = take_doubles(&scratch, k * size)
-    cdef double*[4] arrays = [sizes, mixture.weights, mixture.means, mixture.covariances]
+    cdef double* arrays[4]
     cdef Py_ssize_t[4] widths = [1, 1, mixture.d, size]
+    arrays[:] = [sizes, mixture.weights, mixture.means, mixture.covariances]
     if scratch.failed:
         return release(&scratch, NO_MEMORY)
     for c in range(k):
@@ -227,7 +229,7 @@ cdef Status label_in_order(const Matrix* X, MixtureFit* fit, double* sizes, Run*
         status = evaluate(X, &fit.mixture, verdicts, run)
     for c in range(k):
         first_rows[c] = INFINITY
-        tied |= c and sizes[c] == sizes[c - 1]
+        tied |= c > 0 and sizes[c] == sizes[c - 1]
     if status != OK or not tied:
         return status
     for i in range(X.n - 1, -1, -1):
