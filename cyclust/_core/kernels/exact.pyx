@@ -9,7 +9,7 @@ from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport INFINITY, fabs, frexp, isnan, ldexp, sqrt
 
 from cyclust._core.kernels.vector cimport (
-    LANES, choose, lane, load, load_difference, load_first, observed, or_zero, real, splat, store,
+    LANES, MOST_LANES, choose, lane, load, load_first, observed, or_zero, real, splat, store,
     total, vabs, vec, vmax,
 )
 from cyclust._core.runtime.matrix cimport COSINE, is_spherical, weight_of
@@ -154,20 +154,76 @@ cdef void squared_distances(
         out[c] = squared_distance(row, others + c * d, d)
 
 
+cdef inline vec load_wide(const stored* cells) noexcept nogil:
+    cdef real[MOST_LANES] wide
+    cdef int i
+    for i in range(LANES):
+        wide[i] = cells[i]
+    return load(wide)
+
+
 cdef inline void add_scaled(
-    double* sums, double weight, const double* row, const double* origin, Py_ssize_t d
+    double* sums, double weight, const stored* row, const double* origin, Py_ssize_t whole,
+    int rest, vec last_origin,
 ) noexcept nogil:
-    cdef Py_ssize_t j = 0
+    """The last `rest` columns fill a vector whose other lanes land in the record's padding."""
+    cdef Py_ssize_t j
     cdef vec gap
-    while j + LANES <= d:
-        gap = load_difference(row + j, origin + j)
+    for j from 0 <= j < whole by LANES:
+        gap = load_wide(row + j) - load(<real*>origin + j)
         store(<real*>sums + j, load(<real*>sums + j) + splat(weight) * gap)
-        j += LANES
-    for j in range(j, j + <Py_ssize_t>(<size_t>d % LANES)):
-        sums[j] += weight * (row[j] - origin[j])
+    if stored is float:
+        gap = load_wide(row + whole) - last_origin
+    else:
+        gap = load_first(<real*>row + whole, rest) - last_origin
+    store(<real*>sums + whole, load(<real*>sums + whole) + splat(weight) * gap)
+
+
+cdef inline void add_padded(
+    const Matrix* X, const double* weights, Py_ssize_t count, const stored* rows,
+    const int32_t* labels, double sign, double* records,
+) noexcept nogil:
+    cdef Py_ssize_t i, d = X.d, stride = record_stride(X), whole = (d - 1) // LANES * LANES
+    cdef const double* origin = X.origin
+    cdef vec last_origin = load_first(<real*>origin + whole, d - whole)
+    cdef double* coming = records + labels[0] * stride
+    cdef double* record
+    cdef double weight
+    for i in range(count):
+        # A label read after the last row's stores might have to wait for them.
+        record, coming = coming, records + labels[min(i + 1, count - 1)] * stride
+        weight = sign * weights[i] if weights else sign
+        if not weights or weight != 0:
+            record[<int>WEIGHT] += weight
+            record[<int>COUNT] += sign
+            add_scaled(
+                record + <int>SUMS, weight, rows + i * d, origin, whole, d - whole, last_origin
+            )
+
+
+cdef void add_singles(
+    const Matrix* X, Py_ssize_t first, Py_ssize_t count, const int32_t* labels, double* records
+) noexcept nogil:
+    cdef const float* rows = <const float*>X.cells + first * X.d
+    if X.weights:
+        add_padded(X, X.weights + first, count, rows, labels + first, 1, records)
+    else:
+        add_padded(X, <double*>NULL, count, rows, labels + first, 1, records)
 
 
 cdef void add_rows(
+    const Matrix* X, Py_ssize_t first, Py_ssize_t count, const double* rows,
+    const int32_t* labels, double sign, double* records,
+) noexcept nogil:
+    if is_padded(X) and X.weights:
+        add_padded(X, X.weights + first, count, rows, labels + first, sign, records)
+    elif is_padded(X):
+        add_padded(X, <double*>NULL, count, rows, labels + first, sign, records)
+    else:
+        add_by_cell(X, first, count, rows, labels, sign, records)
+
+
+cdef inline void add_by_cell(
     const Matrix* X, Py_ssize_t first, Py_ssize_t count, const double* rows,
     const int32_t* labels, double sign, double* records,
 ) noexcept nogil:
@@ -190,7 +246,8 @@ cdef void add_rows(
             for j in range(d):
                 record[d + j] += weight if row[j] == row[j] else 0.0
         else:
-            add_scaled(record, weight, row, origin, d)
+            for j in range(<Py_ssize_t>(<size_t>d % PADDED_COLUMNS)):
+                record[j] += weight * (row[j] - origin[j])
 
 
 cdef void add_errors(
@@ -221,6 +278,6 @@ cdef void add_errors(
 
 
 cdef ExactKernels kernels = ExactKernels(
-    read, normalize, scan, squared_distances, add_rows, add_errors
+    read, normalize, scan, squared_distances, add_rows, add_singles, add_errors
 )
 table = PyCapsule_New(&kernels, NULL, NULL)

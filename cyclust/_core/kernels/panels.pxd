@@ -13,6 +13,12 @@ cdef struct PanelKernels:
         const double* rows, Py_ssize_t count, Py_ssize_t d, const double* origin,
         Panels target, Py_ssize_t panel,
     ) noexcept nogil
+    # The same for `lanes` rows of the panels' own precision, `stride` cells apart, if the origin is
+    # exact in that precision too. The rows are read where they lie.
+    void (*pack_in_place)(
+        const void* rows, Py_ssize_t stride, Py_ssize_t d, const double* origin, Panels target,
+        Py_ssize_t panel,
+    ) noexcept nogil
     # Copy the listed rows into dense tiles. Fastest when the list ascends.
     void (*gather)(
         Panels source, Py_ssize_t d, const int32_t* listed, Py_ssize_t count, Panels target

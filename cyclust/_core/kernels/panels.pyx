@@ -5,8 +5,8 @@ from libc.string cimport memset
 
 from cyclust._core.kernels.tile cimport SLICE
 from cyclust._core.kernels.vector cimport (
-    LANES, MOST_LANES, TILE_PANELS, choose, equal, load, load_difference, load_indices, mask,
-    or_zero, permute, real, splat, store, transpose, vec,
+    LANES, MOST_LANES, TILE_PANELS, choose, equal, load, load_difference, load_first, load_indices,
+    mask, or_zero, permute, real, splat, store, transpose, vec,
 )
 from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.sizes cimport ceil_div, round_up
@@ -51,6 +51,42 @@ cdef void pack(
     store(<real*>target.norms + panel * LANES, squared_lengths(cells, d))
 
 
+cdef inline void pack_square(
+    const real* rows, Py_ssize_t stride, int width, vec origin, real* cells
+) noexcept nogil:
+    cdef vec[MOST_LANES] square
+    cdef int i
+    for i in range(LANES):
+        square[i] = load_first(rows + i * stride, width) - origin
+    transpose(square)
+    for i in range(LANES):
+        if i < width:
+            store(cells + i * LANES, square[i])
+
+
+cdef void pack_in_place(
+    const void* rows, Py_ssize_t stride, Py_ssize_t d, const double* origin, Panels target,
+    Py_ssize_t panel,
+) noexcept nogil:
+    cdef real* cells = <real*>target.cells + panel * d * LANES
+    cdef double[MOST_LANES] zeros
+    cdef real[MOST_LANES] few
+    cdef Py_ssize_t j, start
+    if d < LANES:
+        for j in range(LANES):
+            few[j] = origin[j] if j < d else 0
+        pack_square(<real*>rows, stride, d, load(few), cells)
+    else:
+        memset(zeros, 0, sizeof(zeros))
+        for start from 0 <= start < d by LANES:
+            j = min(start, d - LANES)
+            pack_square(
+                <real*>rows + j, stride, LANES, load_difference(origin + j, zeros),
+                cells + j * LANES,
+            )
+    store(<real*>target.norms + panel * LANES, squared_lengths(cells, d))
+
+
 cdef inline void blend(
     const real* source, const int32_t* places, mask wanted, bint fresh, Py_ssize_t d, real* target
 ) noexcept nogil:
@@ -92,5 +128,7 @@ cdef void gather(
     memset(norms, 0, (round_up(filled, TILE_PANELS) - filled) * LANES * sizeof(real))
 
 
-cdef PanelKernels kernels = PanelKernels(LANES, LANES * TILE_PANELS, sizeof(real), pack, gather)
+cdef PanelKernels kernels = PanelKernels(
+    LANES, LANES * TILE_PANELS, sizeof(real), pack, pack_in_place, gather
+)
 table = PyCapsule_New(&kernels, NULL, NULL)

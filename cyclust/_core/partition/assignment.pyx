@@ -10,7 +10,11 @@ from cyclust._core.rows.tally cimport (
 )
 from cyclust._core.runtime.cpu cimport F32
 from cyclust._core.runtime.memory cimport new_scratch, release
+from cyclust._core.runtime.sizes cimport round_up
 from cyclust._core.runtime.status cimport NO_MEMORY, OK
+
+cdef enum:
+    STEP_CELLS = 3072       # labelled and then summed, within the fastest cache
 
 
 cdef Status open_assignment(
@@ -39,9 +43,11 @@ cdef Status in_steps(
 cdef Status in_one_read(
     Assignment* state, const double* centers, Py_ssize_t k, int request, Statistics statistics
 ) noexcept nogil:
+    cdef Py_ssize_t tile = state.packed.kernels.tile_rows
+    cdef Py_ssize_t step = round_up(STEP_CELLS // state.packed.X.d + 1, tile)
     aim_search(&state.search, centers, k)
     return label_and_tally(
-        &state.tally, Labeller(label_chunk, &state.search, state.search.chunk),
+        &state.tally, Labeller(label_chunk, &state.search, min(step, state.search.chunk)),
         state.search.labels, centers, k, statistics.records if request & RECORDS else NULL,
         statistics.errors if request & ERRORS else NULL,
     )

@@ -1,6 +1,8 @@
 """Rows in panels: one packed copy, or none."""
 
+from cyclust._core.kernels.exact cimport is_plain_single
 from cyclust._core.rows.reading cimport copy_row, exact
+from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.cpu cimport F32, F64, load_kernels
 from cyclust._core.runtime.memory cimport new_scratch, release, take, take_doubles
 from cyclust._core.runtime.sizes cimport ceil_div, round_up
@@ -9,6 +11,9 @@ from cyclust._core.runtime.threads cimport parallel_for
 
 cdef const PanelKernels* narrow = <const PanelKernels*>load_kernels("panels", F32)
 cdef const PanelKernels* wide = <const PanelKernels*>load_kernels("panels", F64)
+
+cdef enum:
+    LOOK_AHEAD = 8192       # bytes
 
 cdef struct Job:
     const Packed* packed
@@ -42,15 +47,43 @@ cdef Stage* take_stages(const Packed* packed, Py_ssize_t count, Scratch* scratch
     return stages
 
 
+cdef bint packs_in_place(const Packed* packed) noexcept nogil:
+    """Whether float32 cells less the origin, in float32, are the working rows less the origin."""
+    cdef const Matrix* X = packed.X
+    cdef Py_ssize_t j
+    cdef bint inexact = False
+    if not is_plain_single(X) or packed.kernels != narrow or packed.order:
+        return False
+    for j in range(X.d):
+        inexact |= <float>packed.origin[j] != packed.origin[j]
+    return not inexact
+
+
+cdef inline void fetch_ahead(const Packed* packed, Py_ssize_t first) noexcept nogil:
+    """Ask for a later panel's rows. A CPU's own prefetcher stops at each page of a mapped file."""
+    cdef const Matrix* X = packed.X
+    cdef Py_ssize_t row = X.d * (4 if X.single else 8), panel = packed.kernels.lanes * row
+    if X.row_stride == X.d and not packed.order and panel <= 4 * LOOK_AHEAD:
+        prefetch(X.cells, first * row + max(panel, <Py_ssize_t>LOOK_AHEAD), panel)
+
+
 cdef void pack_block(
     const Packed* packed, Py_ssize_t first, Py_ssize_t count, double* buffer, Panels target
 ) noexcept nogil:
     cdef const Matrix* X = packed.X
     cdef Py_ssize_t lanes = packed.kernels.lanes, panel, start, here, i
     cdef const double* rows = buffer
+    cdef bint in_place = packs_in_place(packed)
     for panel in range(round_up(count, packed.kernels.tile_rows) // lanes):
         start = first + panel * lanes
         here = max(0, min(lanes, first + count - start))
+        fetch_ahead(packed, start)
+        if in_place and here == lanes:
+            packed.kernels.pack_in_place(
+                <const float*>X.cells + start * X.row_stride, X.row_stride, X.d, packed.origin,
+                target, panel,
+            )
+            continue
         if packed.order:
             for i in range(here):
                 copy_row(X, packed.order[start + i], buffer + i * X.d)

@@ -8,7 +8,9 @@ threads also share out the clusters, which changes the order of no sum. Cost: O(
 from libc.math cimport INFINITY
 from libc.string cimport memcmp, memcpy, memset
 
-from cyclust._core.kernels.exact cimport SUMS, column_weight, record_size
+from cyclust._core.kernels.exact cimport (
+    SUMS, adds_in_place, column_weight, record_size, record_stride,
+)
 from cyclust._core.rows.reading cimport exact, rows_per_read
 from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.memory cimport take, take_doubles
@@ -24,6 +26,7 @@ cdef enum:
     LOOK_AHEAD = 12         # changed rows on their way from memory
     READS_PER_POLL = 256
     MERGE_STEP = 2048
+    LEAD = 6                # doubles before a slab's first record, whose sums then start a cache line
 
 cdef struct Job:
     Tally* tally
@@ -40,7 +43,7 @@ cdef Tally new_tally(
 ) noexcept nogil:
     cdef Tally tally
     tally.X, tally.run, tally.capacity = X, keep.run, capacity
-    tally.slab_size = round_up(capacity * record_size(X), 8)
+    tally.slab_size = round_up(capacity * record_stride(X) + LEAD, 8)
     # Adding up the slabs must cost little beside filling them.
     cdef Py_ssize_t slabs = min(X.n // (64 * capacity), X.n * X.d // 32768)
     slabs = clamp(min(slabs, BUDGET // tally.slab_size), 1, MOST_SLABS)
@@ -60,6 +63,10 @@ cdef inline Py_ssize_t buffer_size(const Matrix* X) noexcept nogil:
     return round_up(rows_per_read(X) * X.d, 8)
 
 
+cdef inline double* records_of(const Tally* tally, Py_ssize_t slab) noexcept nogil:
+    return tally.records + slab * tally.slab_size + <int>LEAD
+
+
 cdef inline Py_ssize_t groups_for(const Tally* tally, Py_ssize_t k) noexcept nogil:
     return 1 if tally.slabs >= tally.run.n_threads else min(k, tally.run.n_threads // tally.slabs)
 
@@ -72,18 +79,32 @@ cdef inline Job new_job(Tally* tally, const int32_t* labels, Py_ssize_t k) noexc
     return Job(tally, labels, k, groups_for(tally, k), NULL, NULL, NULL, Labeller(NULL, NULL, 0))
 
 
+cdef inline void add_rows(
+    const Job* job, Py_ssize_t first, Py_ssize_t count, double* records, Errors* errors,
+    double* buffer,
+) noexcept nogil:
+    cdef const Matrix* X = job.tally.X
+    if job.records and not job.centers and adds_in_place(X, first + count):
+        exact.add_singles(X, first, count, job.labels, records)
+        return
+    cdef const double* rows = exact.read(X, first, count, buffer)
+    if job.centers:
+        exact.add_errors(X, first, count, rows, job.labels, job.centers, errors, job.each)
+    if job.records:
+        exact.add_rows(X, first, count, rows, job.labels, 1, records)
+
+
 cdef void fill_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     """Add one slab's rows of one group of clusters to their records, their errors or both."""
     cdef Job* job = <Job*>data
     cdef Tally* tally = job.tally
     cdef const Matrix* X = tally.X
-    cdef Py_ssize_t slab = index // job.groups, group = index % job.groups, size = record_size(X)
+    cdef Py_ssize_t slab = index // job.groups, group = index % job.groups, size = record_stride(X)
     cdef Py_ssize_t i = slab * tally.slab_rows, stop = min(i + tally.slab_rows, X.n), count, c
     cdef Py_ssize_t step = rows_per_read(X) if job.groups == 1 else 1, reads = 0
     cdef Py_ssize_t labelled = i if job.labeller.label else stop
-    cdef double* records = tally.records + slab * tally.slab_size
+    cdef double* records = records_of(tally, slab)
     cdef Errors* errors = tally.errors + slab * round_up(tally.capacity, 4)
-    cdef const double* rows
     for c in range(tally.capacity):
         if in_group(job, c, group) and job.centers:
             clear_errors(errors + c, 1)
@@ -97,11 +118,7 @@ cdef void fill_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
             job.labeller.label(job.labeller.state, i, labelled - i, thread)
         count = min(step, labelled - i)
         if in_group(job, job.labels[i], group):
-            rows = exact.read(X, i, count, tally.buffers + thread * buffer_size(X))
-            if job.centers:
-                exact.add_errors(X, i, count, rows, job.labels, job.centers, errors, job.each)
-            if job.records:
-                exact.add_rows(X, i, count, rows, job.labels, 1, records)
+            add_rows(job, i, count, records, errors, tally.buffers + thread * buffer_size(X))
             reads += 1
             if reads % READS_PER_POLL == 0 and stopped(tally.run):
                 return
@@ -115,7 +132,7 @@ cdef void move_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef const Matrix* X = tally.X
     cdef Py_ssize_t slab = index // job.groups, group = index % job.groups, start, i
     cdef Py_ssize_t stop = min((slab + 1) * tally.slab_rows, X.n)
-    cdef double* records = tally.records + slab * tally.slab_size
+    cdef double* records = records_of(tally, slab)
     cdef int32_t* old = tally.counted
     cdef const int32_t* new = job.labels
     cdef const double* row
@@ -170,16 +187,22 @@ cdef inline Py_ssize_t list_changes(
 
 
 cdef void merge_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
+    """Add a stretch of the slabs' records, and leave out their padding."""
     cdef Job* job = <Job*>data
-    cdef Py_ssize_t first = index * MERGE_STEP, slab, j
-    cdef Py_ssize_t count = min(job.k * record_size(job.tally.X) - first, <Py_ssize_t>MERGE_STEP)
-    cdef double* out = job.records + first
+    cdef Py_ssize_t size = record_size(job.tally.X), stride = record_stride(job.tally.X)
+    cdef Py_ssize_t first = index * MERGE_STEP, stop = min(first + MERGE_STEP, job.k * size)
+    cdef Py_ssize_t count, at, slab, j
+    cdef double* out
     cdef const double* part
-    memcpy(out, job.tally.records + first, count * sizeof(double))
-    for slab in range(1, job.tally.slabs):
-        part = job.tally.records + slab * job.tally.slab_size + first
-        for j in range(count):
-            out[j] += part[j]
+    while first < stop:
+        count = stop - first if stride == size else min(stop - first, size - first % size)
+        out, at = job.records + first, first // size * stride + first % size
+        memcpy(out, records_of(job.tally, 0) + at, count * sizeof(double))
+        for slab in range(1, job.tally.slabs):
+            part = records_of(job.tally, slab) + at
+            for j in range(count):
+                out[j] += part[j]
+        first += count
 
 
 cdef Status total_records(Job* job) noexcept nogil:
