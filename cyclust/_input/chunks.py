@@ -6,7 +6,7 @@ a value for each row. Tasks and merges may run in other processes, so they must 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -58,7 +58,8 @@ class Job(NamedTuple):
             except CoreError as error:
                 cells = Cells(values, self.row_names)
                 raise ValueError(explain(error.args[0], cells, self.metric, first)) from None
-        return self.task(Block(first, values, weights, labels, rows), call)
+        codes = [np.ascontiguousarray(each, np.int32) for each in labels]
+        return self.task(Block(first, values, weights, codes, rows), call)
 
 
 class Survey(NamedTuple):
@@ -68,6 +69,7 @@ class Survey(NamedTuple):
     filler: Floats  # an observed cell of each column, or NaN
     weight: float
     heaviest: float
+    counts: dict[int, int]  # the rows of positive weight in the block from each first row
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +83,7 @@ class Chunks(ABC):
     weights: Any = None
     shared: Frame | None = None
     total_weight: float = 0.0
+    counts: dict[int, int] = field(default_factory=dict)
 
     @property
     def n(self) -> int:
@@ -89,6 +92,11 @@ class Chunks(ABC):
     @property
     def d(self) -> int:
         return int(self.values.shape[1])
+
+    @property
+    def float_type(self) -> type:
+        """That of arithmetic on the rows. Ranks are whole numbers, so they count as float64."""
+        return np.float64 if self.metric == "spearman" else float_type([self.values.dtype])
 
     @property
     def frame(self) -> Frame:
@@ -123,9 +131,9 @@ class Chunks(ABC):
         if self.metric == "euclidean":
             probes[0] = np.where(np.isnan(probes).all(0), found.filler, probes[0])
         origin = Rows(probes, self.metric, None, call).origin
-        single = float_type([self.values.dtype]) is np.float32 or self.metric == "spearman"
+        single = self.float_type is np.float32
         frame = Frame(self.n, self.metric, single, found.incomplete, found.peak, origin)
-        return replace(self, shared=frame, total_weight=found.weight)
+        return replace(self, shared=frame, total_weight=found.weight, counts=found.counts)
 
     def covering(self, centers: Doubles) -> Self:
         """The same rows, in working units that suit these centres too."""
@@ -133,14 +141,14 @@ class Chunks(ABC):
         return self if frame is self.frame else replace(self, shared=frame)
 
     def passes(
-        self, chunk_pass: Callable[..., Doubles], merge: Callable[..., None], shape: Any, call: Call
+        self, chunk_pass: Callable[..., Doubles], merge: Callable[..., None], k: int, call: Call
     ) -> Callable[[Doubles, int], Doubles]:
         """The pass for a family's fit loop, from its binding's ``chunk_pass(rows, model, request,
-        call)`` and ``merge(frame, shape, request, into, later, offset)``."""
+        call)`` and ``merge(frame, k, request, into, later, offset)``."""
 
         def accumulate(model: Doubles, request: int) -> Doubles:
             task = partial(_pass, chunk_pass, model, request)
-            return self.reduce(task, partial(_merge, merge, self.frame, shape, request), call)
+            return self.reduce(task, partial(merged_by, merge, self.frame, k, request), call)
 
         return accumulate
 
@@ -153,21 +161,19 @@ def joined(earlier: list[Value], later: list[Value], _: int) -> list[Value]:
     return earlier + later
 
 
+def added(earlier: Doubles, later: Doubles, _: int) -> Doubles:
+    return earlier + later
+
+
 def _pass(chunk_pass: Any, model: Doubles, request: int, block: Block, call: Call) -> Any:
     return chunk_pass(block.rows, model, request, call)
 
 
-def _merge(
-    merge: Any,
-    frame: Frame,
-    shape: Any,
-    request: int,
-    earlier: Doubles,
-    later: Doubles,
-    offset: int,
+def merged_by(
+    merge: Any, frame: Frame, k: int, request: int, earlier: Doubles, later: Doubles, offset: int
 ) -> Doubles:
     merged = earlier.copy()
-    merge(frame, shape, request, merged, later, offset)
+    merge(frame, k, request, merged, later, offset)
     return merged
 
 
@@ -178,7 +184,8 @@ def _survey(n: int, row_names: Names, block: Block, _: Call) -> Survey:
     filler = np.fmax.reduce(values, 0) if rows.incomplete else values[0].copy()
     heaviest = 1.0 if weights is None else heaviest_of(weights, row_names, block.first)
     weight = rows.n if weights is None else float(np.minimum(weights, 1e100).sum())
-    return Survey(rows.peak, rows.incomplete, probes, filler, weight, heaviest)
+    counts = {block.first: rows.n if weights is None else int(np.count_nonzero(weights))}
+    return Survey(rows.peak, rows.incomplete, probes, filler, weight, heaviest, counts)
 
 
 def _merge_surveys(a: Survey, b: Survey, _: int) -> Survey:
@@ -189,4 +196,5 @@ def _merge_surveys(a: Survey, b: Survey, _: int) -> Survey:
         np.fmax(a.filler, b.filler),
         a.weight + b.weight,
         max(a.heaviest, b.heaviest),
+        a.counts | b.counts,
     )

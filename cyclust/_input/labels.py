@@ -49,15 +49,32 @@ def as_labels(
     return encoded
 
 
-def as_lazy_labels(labels: Any, n: int | None = None, row_names: Names = None) -> Labels:
+def as_lazy_labels(
+    labels: Any, n: int, row_names: Names = None, argument: str = "labels"
+) -> Labels:
     """As `as_labels`, but the codes of labels in a Dask array are one too."""
     values = getattr(labels, "labels", labels)
-    if not is_instance(values, "dask.array", "Array") or values.dtype.kind not in "biuUS":
-        return as_labels(labels, n, row_names)
-    if values.ndim != 1 or len(values) != (n or len(values)):
-        return as_labels(np.broadcast_to(0, values.shape), n)  # for its error
+    lazy = is_instance(values, "dask.array", "Array") and values.dtype.kind in "biuUS"
+    if not lazy or values.shape != (n,):
+        return as_labels(labels, n, row_names, argument)
     names = np.unique(values).compute()
     return Labels(values.map_blocks(partial(_codes_in, names), dtype=np.int32), names)
+
+
+def relabelled(labels: Any, table: NDArray[np.int32]) -> Any:
+    """``table[labels]``, which is lazy if they are."""
+    return labels.map_blocks(table.take, dtype=table.dtype) if is_lazy(labels) else table[labels]
+
+
+def first_rows(labels: Any, k: int) -> NDArray[np.intp]:
+    """Where each of 0..k-1 first occurs, reading no further than need be."""
+    found = np.full(k, len(labels))
+    for start in range(0, len(labels), 2**22):
+        seen, places = np.unique(np.asarray(labels[start : start + 2**22]), return_index=True)
+        found[seen] = np.minimum(found[seen], start + places)
+        if found.max() < len(labels):
+            break
+    return found
 
 
 def count_labels(labels: Any, k: int) -> NDArray[np.intp]:

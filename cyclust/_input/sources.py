@@ -77,10 +77,11 @@ def in_memory(source: Source, call: Call) -> Table:
 def each_row(
     source: Source, task: RowTask, call: Call, dtype: Any, width: int | None = None
 ) -> Any:
-    """``task(rows, call=call)``, which gives each row one entry of ``dtype``, or ``width``."""
+    """``task(rows, call=call)``, which gives each row one entry, or ``width``. Their ``dtype``
+    is None if it is the rows' own float type."""
     if isinstance(source, Table):
         return task(source.rows, call=call)
-    return source.map(task, call, dtype, width)
+    return source.map(task, call, dtype or source.float_type, width)
 
 
 def _opened(X: Any) -> tuple[Any, bool]:

@@ -22,6 +22,8 @@ FEWEST_ROWS = 256  # or merging the statistics of wide rows would cost more than
 class Stream(Chunks):
     """A NumPy array of any numeric type. Only a block at a time is converted, if any is."""
 
+    width: int = 8  # a row counts as at least so many cells, for what a task makes of it
+
     def reduce(
         self,
         task: Callable[[Block, Call], Value],
@@ -40,7 +42,7 @@ class Stream(Chunks):
     def map(self, task: RowTask, call: Call, dtype: Any, width: int | None = None) -> Any:
         if width is None:
             return self.gather(task, call, dtype, ())
-        return OnDemand(self, task, call.n_threads, np.dtype(dtype), width)
+        return OnDemand(replace(self, width=width), task, call.n_threads, np.dtype(dtype), width)
 
     def gather(self, task: RowTask, call: Call, dtype: Any, shape: tuple[int, ...]) -> NDArray[Any]:
         require_memory(self.n * np.prod(shape) * np.dtype(dtype).itemsize)
@@ -60,7 +62,7 @@ class Stream(Chunks):
         columns: Sequence[Any],
     ) -> None:
         """Hand each block's value to ``take``, in order. Few blocks are under way at any time."""
-        step = max(BLOCK_CELLS // self.d, FEWEST_ROWS)
+        step = max(BLOCK_CELLS // max(self.d, self.width), FEWEST_ROWS)
         starts, job, stop = range(0, self.n, step), self.job(task), threading.Event()
         workers = max(1, min(call.n_threads, len(starts)))
 

@@ -1,15 +1,12 @@
 """k-means."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cyclust._bindings import kmeans as core
-from cyclust._bindings.calls import Call
-from cyclust._input.chunks import Chunks
 from cyclust._input.options import (
     Progress,
     Rng,
@@ -22,8 +19,8 @@ from cyclust._input.options import (
 )
 from cyclust._input.sources import as_source
 from cyclust._input.table import CENTER_METRICS, as_centers
+from cyclust._methods.chunked import fit_to, nearest
 from cyclust._methods.clustering import Partition
-from cyclust._methods.sampling import seeding_sample
 from cyclust._warnings import warn
 
 
@@ -44,8 +41,7 @@ class KMeansResult(Partition):
 
     def predict(self, X: Any, *, n_threads: int | None = None) -> NDArray[np.int32]:
         """The label of each row's nearest centre; the lowest, where several are as near."""
-        nearest = partial(core.assign, centers=np.ascontiguousarray(self.centers))
-        return self._each_row(X, nearest, n_threads, np.int32)
+        return self._each_row(X, nearest(self.centers), n_threads, np.int32)
 
     def _facts(self) -> list[str]:
         return [f"inertia {self.inertia:.6g}", *super()._facts()]
@@ -118,11 +114,9 @@ def kmeans(
         k = cluster_count(k, table.n)
         named = isinstance(init, str)
         start = one_of("init", init, core.SEEDINGS) if named else as_centers(init, k, table)
-        options = k, start, n_init if named or refine else 1, refine, max_iter, tol, seed, call
-        labels, centers, inertia, n_iter, converged = (
-            _over(table, *options)
-            if isinstance(table, Chunks)
-            else core.kmeans(table.rows, *options)
+        n_init = n_init if named or refine else 1
+        labels, centers, inertia, n_iter, converged = fit_to(
+            table, core.kmeans, k, start, n_init, refine, max_iter, tol, seed, call
         )
     if not converged:
         warn(f"k-means had not converged after max_iter={max_iter} updates")
@@ -138,24 +132,3 @@ def kmeans(
         seed=seed,
         inertia=inertia,
     )
-
-
-def _over(
-    chunks: Chunks,
-    k: int,
-    start: Any,
-    n_init: int,
-    refine: bool,
-    max_iter: int,
-    tol: float,
-    seed: int,
-    call: Call,
-) -> tuple[NDArray[np.int32], NDArray[np.float64], float, int, bool]:
-    named = isinstance(start, str)
-    if named or (refine and max_iter):
-        sample = seeding_sample(chunks, k, seed, call).rows
-        start = core.kmeans(sample, k, start, n_init, refine, max_iter, tol, seed, call)[1]
-    chunks = chunks.covering(start)
-    accumulate = chunks.passes(core.chunk_pass, core.merge, k, call)
-    centers, *rest = core.lloyd_over(accumulate, chunks.frame, start, max_iter, tol, named, call)
-    return chunks.map(partial(core.assign, centers=centers), call, np.int32), centers, *rest

@@ -25,10 +25,15 @@ FEWEST_PER_CLUSTER = 20
 MOST_ROUNDS = 10
 
 
-def seeding_sample(chunks: Chunks, k: int, seed: int, call: Call) -> Table:
-    """Rows in their order, whose weights add up to about that of all. Few rows are all taken."""
-    size = min(max(ROWS_PER_CLUSTER * k, FEWEST_ROWS), MOST_CELLS // chunks.d)
-    size = max(size, FEWEST_PER_CLUSTER * k)
+def seeding_sample(
+    chunks: Chunks, k: int, seed: int, call: Call, *, width: int = 0, least: int = 0
+) -> Table:
+    """Rows in their order, whose weights add up to about that of all. Few rows are all taken.
+
+    The fit to come keeps ``width`` numbers for each row, and needs about ``least`` rows.
+    """
+    size = min(max(ROWS_PER_CLUSTER * k, FEWEST_ROWS), MOST_CELLS // max(chunks.d, width))
+    size = max(size, FEWEST_PER_CLUSTER * k, least)
     if chunks.n <= size:
         values, weights = _gather(chunks, _whole, k, call)
         return _table(chunks, values, None if chunks.weights is None else weights, call)
