@@ -1,0 +1,1 @@
+"""The ``cyclust`` command: a thin shell over the library."""
