@@ -41,8 +41,9 @@ def analyse(rows: Any, options: Namespace, progress: bool) -> Analysis:
 def summary(analysis: Analysis) -> str:
     selection, comparison, result = analysis.selection, analysis.comparison, analysis.result
     picks = ", ".join(f"{name} {k or 'none'}" for name, k in selection.best.items())
+    key = " (elbow: % of variance explained)" * ("elbow" in selection.best)
     lines = [
-        f"Criteria for {selection.method}{' (elbow: % of variance explained)' * ('elbow' in selection.best)}",
+        f"Criteria for {selection.method}{key}",
         _text(selection.to_frame().reset_index()),
         f"Picks: {picks}",
         f"Chosen k: {result.k}",

@@ -63,8 +63,8 @@ class Cleaning:
             self.steps.append(f"Took the values for unlogged, and made them log2(x + 1){undo}.")
         elif guessed and (largest := np.nanmax(np.abs(self.table))) > LARGEST_LOGARITHM:
             self.steps.append(
-                f"The values reach {largest:,.0f} and are hardly logarithms, but some are negative, "
-                "so no logarithm was taken."
+                f"The values reach {largest:,.0f} and are hardly logarithms, but some are "
+                "negative, so no logarithm was taken."
             )
         if log != "none":
             self._drop_flat()

@@ -73,7 +73,9 @@ def _write_tables(folder: Path, analysis: Analysis, cleaning: Cleaning) -> None:
     io.write_table(cleaning.dropped, folder / "dropped.tsv")
     if comparison:
         io.write_table(comparison, folder / "comparison.tsv")
-        labels = {name: fit.labels for (name, k), fit in comparison.results.items() if k == result.k}
+        labels = {
+            name: fit.labels for (name, k), fit in comparison.results.items() if k == result.k
+        }
         io.write_table({"id": analysis.rows.index, **labels}, folder / "methods.tsv")
 
 

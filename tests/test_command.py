@@ -1,0 +1,122 @@
+import json
+
+import matplotlib.image
+import numpy as np
+import pandas as pd
+import pytest
+
+from cyclust import choose_k, io, preprocess
+from cyclust.__main__ import main
+
+from support import DATA, R, classes, run_python, same_partition, table
+
+SPELLMAN = DATA / "spellman.tsv.gz"
+
+
+@pytest.fixture
+def run(capsys):
+    def call(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as exit:
+            status = exit.code
+        return status, *capsys.readouterr()
+
+    return call
+
+
+@pytest.fixture
+def counts(tmp_path):
+    """Two sets of genes, up in opposite halves of samples that were sequenced to unequal depths."""
+    rng = R(0)
+    fold = np.repeat([[8, 8, 8, 1, 1, 1], [1, 1, 1, 8, 8, 8]], 40, 0)
+    reads = rng.poisson(fold * rng.uniform(20, 200, (80, 1)) * [1, 30, 1, 30, 1, 30])
+    frame = pd.DataFrame(reads, [f"g{i}" for i in range(80)], list("abcdef"))
+    frame.loc["=silent"], frame.loc["rare"] = 0, [0, 1, 0, 0, 2, 0]
+    frame.to_csv(tmp_path / "counts.csv")
+    return tmp_path / "counts.csv"
+
+
+def read(path):
+    return pd.read_csv(path, sep="\t", index_col=0)
+
+
+def test_spellman_from_file_to_figures(run, tmp_path):
+    status, out, err = run(SPELLMAN, "-o", tmp_path, "-k", "2-6")
+    X = preprocess.standardize(preprocess.filter_rows(table("spellman"), max_missing=0.25))
+    expected = choose_k(X, range(2, 7), rng=0)
+    assert (status, err) == (0, "")
+    assert (
+        f"Chosen k: {expected.k}\nCluster sizes: {str(expected.result.sizes.tolist())[1:-1]}" in out
+    )
+    assert read(tmp_path / "assignments.tsv")["cluster"].tolist() == expected.result.labels.tolist()
+    np.testing.assert_allclose(read(tmp_path / "criteria.tsv"), expected.to_frame())
+    np.testing.assert_array_equal(
+        io.load(tmp_path / "clusters.cyclust").labels, expected.result.labels
+    )
+    assert set(read(tmp_path / "dropped.tsv").index) == set(table("spellman").index) - set(X.index)
+    record = json.loads((tmp_path / "settings.json").read_text())
+    assert (record["seed"], len(record["methods"])) == (0, 6)
+    assert list(read(tmp_path / "methods.tsv")) == record["methods"]
+    for name in "heatmap", "profiles", "criteria", "silhouettes", "comparison":
+        assert matplotlib.image.imread(tmp_path / f"{name}.png").std() > 0.05
+
+
+def test_counts_are_not_taken_for_logarithms(run, counts, tmp_path):
+    _, out, _ = run(counts, "-o", tmp_path / "out", "-m", "ward")
+    assert "raw counts" in out
+    assert same_partition(read(tmp_path / "out/assignments.tsv")["cluster"], np.arange(80) // 40)
+    assert read(tmp_path / "out/dropped.tsv").index.tolist() == ["'=silent", "rare"]
+
+
+def test_samples(run, tmp_path):
+    options = "--samples", "-k", 2, "--top", 500, "--scale", "center", "-m", "kmeans"
+    _, out, _ = run(DATA / "golub.tsv.gz", "-o", tmp_path, *options)
+    assert "Dropped 2,551, not among the 500 most variable" in out
+    found = pd.crosstab(read(tmp_path / "assignments.tsv")["cluster"], classes("golub"))
+    assert found.max(axis=1).sum() >= 35
+
+
+def test_an_earlier_result_is_replaced_only_on_request(run, counts, tmp_path):
+    folder = tmp_path / "out"
+    run(counts, "-o", folder, "-k", 2, "-m", "kmeans,average")
+    (folder / "notes.txt").write_text("mine")
+    before = {path.name: path.read_bytes() for path in folder.iterdir()}
+    assert run(counts, "-o", folder, "-k", 3)[0] == 1
+    assert run(counts, "-o", folder, "-k", 300, "--overwrite")[0] == 1
+    assert run(folder / "centers.tsv", "-o", folder, "--overwrite")[0] == 1
+    assert {path.name: path.read_bytes() for path in folder.iterdir()} == before
+    assert run(counts, "-o", folder, "-k", 3, "-m", "kmeans", "--overwrite")[0] == 0
+    assert len(read(folder / "centers.tsv")) == 3
+    assert (folder / "notes.txt").exists()
+    assert not (folder / "comparison.tsv").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["absent.tsv"], "absent.tsv"),
+        ([SPELLMAN, "-k", "9-2"], "rising range"),
+        ([SPELLMAN, "-k", "5000"], "only 760 rows"),
+        ([SPELLMAN, "-m", "best"], "kmeans, fuzzy_cmeans"),
+        ([SPELLMAN, "-m", "ward", "--metric", "manhattan"], "manhattan"),
+        ([SPELLMAN, "--log", "cpm"], "negative|no gene is left"),
+        ([SPELLMAN, "-o", SPELLMAN], "is a file"),
+        ([DATA / "faithful.tsv.gz"], "--scale none"),
+    ],
+)
+def test_errors_are_one_line(run, arguments, cause):
+    status, _, err = run(*arguments)
+    assert status != 0
+    assert err.startswith("cyclust: error: ")
+    assert err.count("\n") == 1
+    assert any(part in err for part in cause.split("|"))
+
+
+def test_runs_as_a_module():
+    code = f"""
+        import runpy, sys
+        sys.argv[1:] = [{str(SPELLMAN)!r}, "-m", "diana", "-k", "3"]
+        runpy.run_module("cyclust", run_name="__main__")
+    """
+    assert "Chosen k: 3" in run_python(code)
