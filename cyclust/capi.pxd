@@ -57,13 +57,30 @@ cdef enum Metric:
 
 cdef enum Init:
     GIVEN_CENTERS = 0       # read from `centers`
-    KMEANS_PLUS_PLUS = 1    # k-means, fuzzy c-means
-    RANDOM_ROWS = 2         # k-means, maps
+    KMEANS_PLUS_PLUS = 1    # k-means, fuzzy c-means, mixtures
+    RANDOM_ROWS = 2         # k-means, mixtures, maps
     FARTHEST = 3            # k-means
     KMEANS = 4              # fuzzy c-means, mixtures
     RANDOM_VALUES = 5       # memberships, or a map's codebook
     PCA = 6                 # maps
     GIVEN_LABELS = 7        # mixtures; read from `labels`
+    VARIED = 8              # mixtures; "auto" in Python
+
+cdef enum Covariance:
+    EII = 0
+    VII = 1
+    EEI = 2
+    VEI = 3
+    EVI = 4
+    VVI = 5
+    EEE = 6
+    VEE = 7
+    EVE = 8
+    VVE = 9
+    EEV = 10
+    VEV = 11
+    EVV = 12
+    VVV = 13
 
 cdef enum Linkage:
     SINGLE = 0
@@ -166,6 +183,18 @@ cdef int som_f32(
 cdef int som_f64(
     const double* X, Py_ssize_t n, Py_ssize_t d, Py_ssize_t rows, Py_ssize_t columns,
     const Options* options, double* centers, int* labels, double* facts,
+) noexcept nogil
+
+# weights: k. covariances: k x d x d whatever the model, or NULL. memberships: n x k, or NULL.
+cdef int gaussian_mixture_f32(
+    const float* X, Py_ssize_t n, Py_ssize_t d, Py_ssize_t k, const Options* options,
+    double* centers, int* labels, double* weights, double* covariances, double* memberships,
+    double* facts,
+) noexcept nogil
+cdef int gaussian_mixture_f64(
+    const double* X, Py_ssize_t n, Py_ssize_t d, Py_ssize_t k, const Options* options,
+    double* centers, int* labels, double* weights, double* covariances, double* memberships,
+    double* facts,
 ) noexcept nogil
 
 # tree: SciPy's linkage matrix, (n - 1) x 4.

@@ -3,7 +3,7 @@
 from libc.math cimport NAN, isfinite
 from libc.stdlib cimport calloc, free
 
-from cyclust._capi cimport indices, partition, trees
+from cyclust._capi cimport indices, mixtures, partition, trees
 from cyclust._capi.session cimport N_OPTIONS, Input, Settings
 
 cdef const char* MESSAGES[11]
@@ -147,6 +147,27 @@ cdef int som_f64(
     const Options* options, double* centers, int* labels, double* facts,
 ) noexcept nogil:
     return partition.som(Input(X, False, n, d, options), rows, columns, centers, labels, facts)
+
+
+cdef int gaussian_mixture_f32(
+    const float* X, Py_ssize_t n, Py_ssize_t d, Py_ssize_t k, const Options* options,
+    double* centers, int* labels, double* weights, double* covariances, double* memberships,
+    double* facts,
+) noexcept nogil:
+    return mixtures.gaussian_mixture(
+        Input(X, True, n, d, options), k, centers, labels, weights, covariances, memberships, facts
+    )
+
+
+cdef int gaussian_mixture_f64(
+    const double* X, Py_ssize_t n, Py_ssize_t d, Py_ssize_t k, const Options* options,
+    double* centers, int* labels, double* weights, double* covariances, double* memberships,
+    double* facts,
+) noexcept nogil:
+    return mixtures.gaussian_mixture(
+        Input(X, False, n, d, options), k, centers, labels, weights, covariances, memberships,
+        facts,
+    )
 
 
 cdef int agglomerative_f32(

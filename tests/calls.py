@@ -14,6 +14,12 @@ def some_labels(X):
     return np.arange(len(X)) % 3
 
 
+def with_a_hole(X):
+    X = X.copy()
+    X[0, 0] = np.nan
+    return X
+
+
 def measure(name):
     return lambda X, **options: getattr(metrics, name)(X, some_labels(X), **options)
 
@@ -50,7 +56,7 @@ MEASURES = {
     ]
 }
 OTHERS = {
-    "impute": lambda X, **options: preprocess.impute(X, method="knn", **options),
+    "impute": lambda X, **options: preprocess.impute(with_a_hole(X), method="knn", **options),
     "choose_k": fit("choose_k", [2, 3]),
     "consensus": fit("consensus", [2], n_resamples=4),
 }

@@ -4,7 +4,9 @@ from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
 from cyclust cimport capi
-from cyclust._capi.session cimport Session, begin, both, start_facts, seed_of, setting, whole
+from cyclust._capi.session cimport (
+    Session, begin, both, seed_of, setting, start_facts, start_of, whole,
+)
 from cyclust._core.partition cimport codebooks, fuzzy
 from cyclust._core.partition cimport kmeans as hard
 from cyclust._core.partition cimport search, seeding, sharing
@@ -15,24 +17,18 @@ from cyclust._core.runtime.matrix cimport has_centers
 from cyclust._core.runtime.memory cimport release, take_doubles
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, OK, Status
 
-# From the API's Init to each family's own starts; -1 where it has none.
-cdef int[8] KMEANS_STARTS = [
+cdef int[9] KMEANS_STARTS = [
     seeding.GIVEN_CENTERS, seeding.KMEANS_PLUS_PLUS, seeding.RANDOM_ROWS, seeding.FARTHEST_FIRST,
-    -1, -1, -1, -1,
+    -1, -1, -1, -1, -1,
 ]
-cdef int[8] FUZZY_STARTS = [
+cdef int[9] FUZZY_STARTS = [
     fuzzy.FROM_CENTERS, fuzzy.FROM_KMEANS_PLUS_PLUS, -1, -1,
-    fuzzy.FROM_KMEANS, fuzzy.FROM_RANDOM_MEMBERSHIPS, -1, -1,
+    fuzzy.FROM_KMEANS, fuzzy.FROM_RANDOM_MEMBERSHIPS, -1, -1, -1,
 ]
-cdef int[8] MAP_STARTS = [
+cdef int[9] MAP_STARTS = [
     codebooks.GIVEN_CODEBOOK, -1, codebooks.SAMPLED_ROWS, -1,
-    -1, codebooks.RANDOM_VALUES, codebooks.PRINCIPAL_PLANE, -1,
+    -1, codebooks.RANDOM_VALUES, codebooks.PRINCIPAL_PLANE, -1, -1,
 ]
-
-
-cdef inline int start_of(Input input, const int* starts, int default) noexcept nogil:
-    cdef int init = whole(input, capi.INIT, default)
-    return starts[init] if init <= capi.GIVEN_LABELS else -1
 
 
 cdef int kmeans(

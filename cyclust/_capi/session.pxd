@@ -32,6 +32,9 @@ cdef struct Session:
 # Check and survey the input. `usable` is the caller's verdict on its own arguments.
 cdef Status begin(Session* session, Input input, bint usable, bint takes_weights) noexcept nogil
 
+# The family's own start for the option INIT. `starts` has one for each Init, or -1.
+cdef int start_of(Input input, const int* starts, int default) noexcept nogil
+
 # Set the two facts that every fit has, and the others to NaN.
 cdef void start_facts(double* facts, Py_ssize_t n_iter, bint converged) noexcept nogil
 

@@ -30,6 +30,11 @@ cdef Status begin(Session* session, Input input, bint usable, bint takes_weights
     return survey(&session.X, &session.scratch)
 
 
+cdef int start_of(Input input, const int* starts, int default) noexcept nogil:
+    cdef int init = whole(input, capi.INIT, default)
+    return starts[init] if init <= capi.VARIED else -1
+
+
 cdef void start_facts(double* facts, Py_ssize_t n_iter, bint converged) noexcept nogil:
     cdef int place
     for place in range(capi.N_FACTS):

@@ -65,6 +65,17 @@ def test_fuzzy_cmeans(X):
     np.testing.assert_array_equal(again, result.predict_memberships(X))
 
 
+@pytest.mark.parametrize("model", [None, "VVI", "VEV"])
+def test_gaussian_mixture(X, model):
+    fit = c.gaussian_mixture(X, 3, options(covariance=model) if model else options())
+    result = cyclust.gaussian_mixture(X, 3, covariance=model or "auto", rng=0)
+    assert_same(fit, result, bic=result.bic, log_likelihood=result.log_likelihood)
+    np.testing.assert_array_equal(fit.weights, result.weights)
+    np.testing.assert_array_equal(fit.memberships, result.memberships)
+    full = result.covariances[..., None] * np.eye(6) if model == "VVI" else result.covariances
+    np.testing.assert_array_equal(fit.covariances, full.ravel())
+
+
 def test_som(X):
     result = cyclust.som(X, (3, 4), rng=0)
     assert_same(c.som(X, 3, 4, options()), result, topographic_error=result.topographic_error)
@@ -152,6 +163,7 @@ def test_awkward_calls_give_a_result_or_a_status(X, k, values):
     for call in [
         lambda: c.kmeans(X, k, chosen).centers,
         lambda: c.fuzzy_cmeans(X, k, chosen).memberships,
+        lambda: c.gaussian_mixture(X, k, chosen).memberships,
         lambda: c.som(X, k, 2, chosen).centers,
         lambda: c.agglomerative(X, k, chosen),
         lambda: c.divisive(X, k, chosen),

@@ -48,11 +48,12 @@ cdef class Fit:
 
     cdef readonly double[:, ::1] centers, memberships
     cdef readonly int[::1] labels
-    cdef readonly double[::1] facts
+    cdef readonly double[::1] weights, covariances, facts
 
     def __init__(self, n, d, k, start=None):
         self.centers = np.zeros((max(k, 1), d)) if start is None else np.array(start, float)
         self.memberships = np.zeros((n, max(k, 1)))
+        self.weights, self.covariances = np.zeros(max(k, 1)), np.zeros(max(k, 1) * d * d)
         self.labels = np.zeros(n, np.intc)
         self.facts = np.zeros(capi.N_FACTS)
 
@@ -152,6 +153,19 @@ def som(const cell[:, ::1] X, Py_ssize_t rows, Py_ssize_t columns, Options optio
         status = (capi.som_f32 if cell is float else capi.som_f64)(
             &X[0, 0], n, d, rows, columns, options.handle, &fit.centers[0, 0], &fit.labels[0],
             &fit.facts[0]
+        )
+    check(status)
+    return fit
+
+
+def gaussian_mixture(const cell[:, ::1] X, Py_ssize_t k, Options options):
+    cdef Py_ssize_t n = X.shape[0], d = X.shape[1]
+    cdef Fit fit = Fit(n, d, k)
+    cdef int status
+    with nogil:
+        status = (capi.gaussian_mixture_f32 if cell is float else capi.gaussian_mixture_f64)(
+            &X[0, 0], n, d, k, options.handle, &fit.centers[0, 0], &fit.labels[0], &fit.weights[0],
+            &fit.covariances[0], &fit.memberships[0, 0], &fit.facts[0]
         )
     check(status)
     return fit
