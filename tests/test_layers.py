@@ -77,4 +77,7 @@ def test_importing_loads_numpy_alone():
         print(*{m.split(".")[0] for m in set(sys.modules) - before} - sys.stdlib_module_names)
         """
     )
-    assert {name for name in loaded.split() if not re.search("cython|sysconfig", name)} == {"cyclust", "numpy"}
+    assert {name for name in loaded.split() if not re.search("cython|sysconfig", name)} == {
+        "cyclust",
+        "numpy",
+    }
