@@ -8,7 +8,9 @@ from cyclust.plot._clusters import profiles, silhouettes
 from cyclust.plot._colors import cluster_colors
 from cyclust.plot._dendrogram import dendrogram
 from cyclust.plot._heatmap import heatmap
+from cyclust.plot._maps import som_codes, som_hits, som_u_matrix
 from cyclust.plot._matrices import agreement, consensus_matrix
+from cyclust.plot._scatter import scatter
 from cyclust.plot._scores import comparison, consensus_cdf, criteria
 
 __all__ = [
@@ -21,5 +23,9 @@ __all__ = [
     "dendrogram",
     "heatmap",
     "profiles",
+    "scatter",
     "silhouettes",
+    "som_codes",
+    "som_hits",
+    "som_u_matrix",
 ]

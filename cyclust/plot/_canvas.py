@@ -22,11 +22,14 @@ PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 _LONGEST_NAME = 40
 
 
+def _new_figure(width: float, height: float, layout: str) -> FigureBase:
+    return require("matplotlib.pyplot").figure(figsize=(width, height), dpi=150, layout=layout)
+
+
 def figure_for(figure: FigureBase | None, width: float, height: float) -> FigureBase:
     """A new figure of this size in inches, or the caller's at its own size."""
     if figure is None:
-        pyplot = require("matplotlib.pyplot")
-        return pyplot.figure(figsize=(width, height), dpi=150, layout="constrained")
+        return _new_figure(width, height, "constrained")
     if not is_instance(figure, "matplotlib.figure", "FigureBase"):
         raise TypeError(
             f"figure must be a Figure or SubFigure, not {type(figure).__name__}: this plot has "
@@ -40,7 +43,7 @@ def figure_for(figure: FigureBase | None, width: float, height: float) -> Figure
 
 def axes_for(ax: Axes | None, width: float, height: float) -> Axes:
     if ax is None:
-        return figure_for(None, width, height).add_subplot()
+        return _new_figure(width, height, "compressed").add_subplot()
     if not is_instance(ax, "matplotlib.axes", "Axes"):
         raise TypeError(f"ax must be a matplotlib Axes, not {type(ax).__name__}")
     return ax

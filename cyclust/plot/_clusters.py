@@ -15,7 +15,7 @@ from cyclust._measures.silhouette import silhouette_samples
 from cyclust._optional import require
 from cyclust.io._arrangement import as_matrix, strengths
 from cyclust.plot import _canvas as canvas
-from cyclust.plot._colors import label_colors, scale
+from cyclust.plot._colors import label_colors, membership_scale
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -67,7 +67,7 @@ def profiles(
         raise ValueError(f"x must hold a finite number for each of the {values.shape[1]} columns")
     columns = places.argsort(kind="stable")
     figure, axes = canvas.panels(figure, len(chosen), (2.3, 1.7), 0.6 * (strength is not None))
-    colors, ramp = label_colors(encoded.names), scale("plasma_r", 0, 1)
+    colors, ramp = label_colors(encoded.names), membership_scale()
     for ax, code in zip(axes, chosen, strict=True):
         members = np.flatnonzero(encoded.codes == code)
         if strength is not None:

@@ -9,12 +9,13 @@ from cyclust._input.labels import Labels
 from cyclust._optional import require
 from cyclust.plot._canvas import INK, MISSING
 
-# The first six are Okabe and Ito's, which stay distinct to colour-blind readers.
+# Six of the first seven are Okabe and Ito's, which stay distinct to colour-blind readers.
 _CLUSTERS = (
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"),
-    *("#6a3d9a", "#b5bd22", "#8c564b", "#1b3a4b", "#f4a9a8", "#8fd9b6"),
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#6a3d9a", "#d55e00"),
+    *("#56b4e9", "#b5bd22", "#8c564b", "#1b3a4b", "#f4a9a8", "#8fd9b6"),
 )
 _ANNOTATIONS = ("Set2", "Dark2", "Accent")
+_MANY = [0, 2, 4, 6, 8, 10, 12, 16, 18, 1, 3, 5, 7, 9, 11, 13, 17, 19]  # tab20, less its greys
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -49,8 +50,10 @@ def painted(labels: Labels | None, n: int) -> tuple[NDArray[np.int32], NDArray[n
 
 def annotation_colors(count: int, turn: int) -> NDArray[np.float64]:
     """Colours unlike the clusters' and the last annotation's. Grey is kept for what is missing."""
+    if count > len(_MANY):
+        return cluster_colors(count)
     if count > 7:
-        return cluster_colors(count + 6)[6:]
+        return color_map("tab20")(_MANY[:count])
     return color_map(_ANNOTATIONS[turn % len(_ANNOTATIONS)])(np.arange(count))
 
 
@@ -67,3 +70,10 @@ def color_map(cmap: Any) -> Any:
 def scale(cmap: Any, low: float, high: float) -> Any:
     norm = require("matplotlib.colors").Normalize(low, high)
     return require("matplotlib.cm").ScalarMappable(norm, color_map(cmap))
+
+
+def membership_scale() -> Any:
+    """Weak members are cool and pale, and strong ones red; a black line shows on them all."""
+    stops = "#d5e3ef", "#9cc3e0", "#7fb8b5", "#f2c14e", "#ee8434", "#cf3030"
+    ramp = require("matplotlib.colors").LinearSegmentedColormap.from_list("membership", stops)
+    return scale(ramp, 0, 1)

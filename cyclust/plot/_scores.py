@@ -72,8 +72,12 @@ def criteria(selection: Selection, *, figure: FigureBase | None = None) -> Figur
 
 
 def _draw_lines(ax: Axes, curves: list[tuple[Any, Any]], size: float = 3.2) -> list[Any]:
+    """Several curves have open markers, so that one does not hide another that it equals."""
+    style: dict[str, Any] = {"lw": 1.1, "ms": size, "mew": 0.8}
+    if len(curves) > 1:
+        style |= {"ms": size + 1, "mfc": "none"}
     return [
-        ax.plot(*curve, color=color, lw=1.1, marker=_MARKERS[i % len(_MARKERS)], ms=size)[0]
+        ax.plot(*curve, color=color, marker=_MARKERS[i % len(_MARKERS)], **style)[0]
         for i, (curve, color) in enumerate(zip(curves, cluster_colors(len(curves)), strict=True))
     ]
 
