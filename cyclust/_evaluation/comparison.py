@@ -27,7 +27,7 @@ from cyclust._input.table import Table, as_table
 from cyclust._measures.groups import as_groups
 from cyclust._optional import require
 
-DEFAULT_METHODS = ("kmeans", "fuzzy_cmeans", "average", "diana")
+DEFAULT_METHODS = ("kmeans", "fuzzy_cmeans", "som", "gaussian_mixture", "average", "diana")
 DEFAULT_MEASURES = (
     *("homogeneity", "separation", "silhouette", "davies_bouldin", "calinski_harabasz"),
     *("adjusted_rand", "normalized_mutual_information", "matched_accuracy", "redundancy"),

@@ -1,6 +1,7 @@
 """The one table of methods."""
 
-from collections.abc import Callable, Collection, Mapping
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from cyclust._bindings.agglomerative import LINKAGES
 from cyclust._bindings.rows import METRICS
+from cyclust._input.cells import Cells
 from cyclust._input.labels import as_labels
 from cyclust._input.options import one_of
 from cyclust._input.table import CENTER_METRICS, Table
@@ -17,6 +19,8 @@ from cyclust._methods.clustering import Clustering
 from cyclust._methods.divisive import divisive
 from cyclust._methods.fuzzy import fuzzy_cmeans
 from cyclust._methods.kmeans import kmeans
+from cyclust._methods.mixture import ALIASES, MODELS, gaussian_mixture
+from cyclust._methods.som import som
 
 CRITERIA = ("elbow", "silhouette", "calinski_harabasz", "davies_bouldin")
 
@@ -43,6 +47,21 @@ class Method:
         return None
 
 
+def _som(table: Table, k: int, **options: Any) -> Clustering:
+    """k nodes on the squarest grid."""
+    rows = max(r for r in range(1, math.isqrt(k) + 1) if k % r == 0)
+    return som(table, (rows, k // rows), **options)
+
+
+def _mixture(table: Table, k: int, **options: Any) -> Clustering:
+    """Under cosine and correlation, a mixture of the normalised rows."""
+    if table.metric == "euclidean":
+        return gaussian_mixture(table, k, **options)
+    cells = Cells(table.rows.working(), table.row_names, table.column_names)
+    fit = gaussian_mixture(cells, k, sample_weight=table.weights, **options)
+    return replace(fit, metric=table.metric)
+
+
 def _tree(build: Callable[..., Any], metrics: Collection[str]) -> Method:
     return Method(build, metrics, tree=True, random=False)
 
@@ -50,6 +69,8 @@ def _tree(build: Callable[..., Any], metrics: Collection[str]) -> Method:
 METHODS = {
     "kmeans": Method(kmeans),
     "fuzzy_cmeans": Method(fuzzy_cmeans, criteria=(*CRITERIA, "xie_beni")),
+    "gaussian_mixture": Method(_mixture, criteria=("bic",)),
+    "som": Method(_som),
     **{
         name: _tree(
             partial(agglomerative, linkage=name),
@@ -69,6 +90,22 @@ def as_method(method: Any, options: Mapping[str, Any], argument: str = "method")
         fit = partial(_call_foreign, partial(method, **options))
         return Method(fit, METRICS, foreign=True)
     return replace(METHODS[one_of(argument, method, METHODS)], name=method, options=options)
+
+
+def models_of(method: Method) -> dict[str, Method]:
+    """A method for each model, if this is the mixture and its ``covariance`` names several."""
+    given = method.options.get("covariance", "auto") if method.name == "gaussian_mixture" else ""
+    if isinstance(given, str) and given != "all":
+        return {}
+    names = MODELS if isinstance(given, str) else list(given) if isinstance(given, Iterable) else []
+    if not names:
+        raise ValueError(f'covariance must be a model, a list of models or "all"; not {given!r}')
+    return {
+        one_of("covariance", name, ("auto", *ALIASES, *MODELS)): replace(
+            method, options={**method.options, "covariance": name}
+        )
+        for name in names
+    }
 
 
 def name_of(method: Any) -> str:

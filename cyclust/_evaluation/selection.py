@@ -1,7 +1,7 @@
 """The choice of k."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cyclust._evaluation.crew import hired
 from cyclust._evaluation.measures import as_measures, pick, score
-from cyclust._evaluation.methods import as_method, name_of
+from cyclust._evaluation.methods import as_method, models_of, name_of
 from cyclust._evaluation.study import (
     Columns,
     Fit,
@@ -47,7 +47,7 @@ class Selection:
     details : dict
         With the gap, ``"gap_error"`` and ``"log_within"`` at each k.
     models : dict
-        With several mixture models, ``models[model]["bic"]`` and ``["icl"]`` at each k.
+        With several mixture models, ``models[model]["bic"]``, ``["icl"]`` and ``["aic"]`` at each k.
     tree : Tree or None
         The tree that was cut, if the method builds one.
     seed : int
@@ -158,13 +158,33 @@ def choose_k(
         table = as_table(
             X, metric, crew.call(), metrics=chosen.metrics, sample_weight=sample_weight
         )
-        study = Study(table, {name: chosen}, as_counts(ks, table.n), seed_from(rng), crew, settings)
+        methods = models_of(chosen)
+        study = Study(
+            table, methods or {name: chosen}, as_counts(ks, table.n), seed_from(rng), crew, settings
+        )
         criteria = as_measures(criteria, chosen.criteria, study, "criteria")
         fits = list(study.fit().values())
         require_some(fits)
+        fits, models = _best_models(study, fits, criteria) if methods else (fits, {})
+        study = replace(study, methods={fit.method: study.methods[fit.method] for fit in fits})
         columns = score(study, fits, criteria)
     report_trouble(fits)
-    return _selection(name, study, fits, criteria, columns, {})
+    return _selection(name, study, fits, criteria, columns, models)
+
+
+def _best_models(
+    study: Study, fits: list[Fit], criteria: Sequence[str]
+) -> tuple[list[Fit], dict[str, Columns]]:
+    """The best mixture at each k, and the scores of all. One that collapsed is the last resort."""
+    names, step = ("bic", "icl", "aic"), len(study.ks)
+    tables = {name: column.reshape(-1, step) for name, column in score(study, fits, names).items()}
+    leading = tables[next((name for name in criteria if name in names), "bic")]
+    errors = np.reshape([fit.error is not None for fit in fits], leading.shape)
+    winners = np.lexsort((leading, errors), axis=0)[0]
+    models = {
+        model: {name: tables[name][i] for name in names} for i, model in enumerate(study.methods)
+    }
+    return [fits[i * step + j] for j, i in enumerate(winners)], models
 
 
 def _selection(

@@ -13,6 +13,7 @@ from cyclust import ClusteringWarning, choose_k
 from cyclust._evaluation.elbow import elbow
 from cyclust._evaluation.methods import METHODS
 
+from oracles.distances import working_rows
 from support import THREE_GROUPS, THREE_LABELS, R, blobs, reference, same_partition, table
 
 
@@ -61,6 +62,48 @@ def test_fuzzy_criteria():
         -(u * np.log(u)).sum() / 150,
     ]
     assert selection.to_frame().loc[3].tolist() == approx(expected)
+
+
+def test_a_map_has_k_nodes_on_the_squarest_grid():
+    results = choose_k(THREE_GROUPS, [5, 9, 12], method="som", rng=0).results
+    for k, shape in {5: (1, 5), 9: (3, 3), 12: (3, 4)}.items():
+        assert_array_equal(results[k].centers, cyclust.som(THREE_GROUPS, shape, rng=0).centers)
+
+
+@pytest.mark.parametrize("name", ["iris", "faithful"])
+def test_the_sweep_of_models_is_as_good_as_mclusts(name):
+    bic = -reference("mclust_bic")["cases"][name]["best"]["bic"]
+    selection = choose_k(
+        table(name), range(1, 10), method="gaussian_mixture", covariance="all", rng=0
+    )
+    assert len(selection.models) == 14 and selection.result.bic <= bic + 1e-3
+    lowest = np.nanmin([scores["bic"] for scores in selection.models.values()], 0)
+    assert_array_equal(selection.scores["bic"], lowest)
+    assert selection.result.bic == lowest.min()
+
+
+def test_icl_ranks_the_models_if_it_comes_first():
+    options = {"method": "gaussian_mixture", "covariance": ["tied", "VVV"], "rng": 0}
+    selection = choose_k(table("faithful"), range(1, 5), criteria=["icl", "bic"], **options)
+    lowest = np.nanmin([scores["icl"] for scores in selection.models.values()], 0)
+    assert_array_equal(selection.scores["icl"], lowest)
+    assert (selection.k, selection.result.covariance) == (2, "VVV")
+
+
+@pytest.mark.filterwarnings("ignore:not converged")  # EM crawls when it splits one Gaussian.
+@pytest.mark.parametrize("covariance", ["auto", "full", ["full", "diag"]])
+def test_a_collapsed_mixture_never_wins(covariance):
+    X = np.round(R(0).normal(size=(500, 1)) * 2)
+    selection = choose_k(X, range(1, 11), method="gaussian_mixture", covariance=covariance, rng=0)
+    assert selection.k == 1
+    assert [k for k, fit in selection.results.items() if fit.collapsed] == list(selection.failures)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation", "spearman"])
+def test_a_mixture_under_an_angle_is_one_of_the_normalised_rows(metric):
+    X = blobs(300, 6, 3)
+    fit = choose_k(X, 3, method="gaussian_mixture", metric=metric, rng=0).result
+    assert fit.bic == approx(cyclust.gaussian_mixture(working_rows(X, metric), 3, rng=0).bic)
 
 
 def test_most_votes_win_and_then_the_first_criterion():
@@ -174,6 +217,8 @@ def test_unconverged_fits_give_one_warning_and_mute_no_later_one():
         ({"method": "ward", "sample_weight": np.ones(600)}, ValueError, "takes no sample_weight"),
         ({"criteria": "dunn", "sample_weight": np.ones(600)}, ValueError, "takes no sample_weight"),
         ({"method": lambda X, k: [0, 1]}, ValueError, "one label for each of the 600 rows"),
+        ({"criteria": "bic"}, ValueError, "needs the method 'gaussian_mixture'"),
+        ({"method": "gaussian_mixture", "covariance": ["VVX"]}, ValueError, "must be one of"),
         ({"n_int": 3}, TypeError, "n_int"),
         ({"n_init": 0}, ValueError, "n_init must be at least 1"),
     ],
