@@ -21,7 +21,7 @@ from cyclust._methods.divisive import divisive
 from cyclust._methods.fuzzy import FuzzyResult, fuzzy_cmeans
 from cyclust._methods.kmeans import KMeansResult, kmeans
 from cyclust._methods.mixture import MixtureResult, gaussian_mixture
-from cyclust._methods.som import SOMResult, som
+from cyclust._methods.som import MergedMap, SOMResult, som
 from cyclust._methods.tree import Tree
 from cyclust._warnings import ClusteringWarning
 from cyclust.io import load, save
@@ -33,6 +33,7 @@ __all__ = [
     "Consensus",
     "FuzzyResult",
     "KMeansResult",
+    "MergedMap",
     "MixtureResult",
     "SOMResult",
     "Selection",
