@@ -3,6 +3,7 @@
 import argparse
 import os
 import pkgutil
+import statistics
 from importlib import import_module
 
 import cyclust
@@ -29,10 +30,20 @@ def main() -> None:
         print(f"Note: {' and '.join(sorted(pinned))} may slow the peers.")
     cyclust.show_config()
     print(f"\n{harness.HEADER}")
+    ratios = {}
     for name in options.suites or names:
         for job in import_module(f"benchmarks.suites.{name}").jobs():
             if options.k in job.name:
-                print(harness.report(job, options.seconds, not options.no_peers), flush=True)
+                row, ratio = harness.report(job, options.seconds, not options.no_peers)
+                print(row, flush=True)
+                if ratio:
+                    ratios[job.name] = ratio
+    if len(ratios) > 10:
+        print(
+            f"\nMedian of {len(ratios)} ratios: {statistics.median(ratios.values()):.1f}x. Weakest:"
+        )
+        for name in sorted(ratios, key=ratios.__getitem__)[:10]:
+            print(f"{ratios[name]:5.1f}x  {name}")
 
 
 if __name__ == "__main__":

@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-PAUSE = 0.25  # seconds for the previous library's idle threads to stop spinning
+PAUSE = 0.15  # seconds for the previous library's idle threads to stop spinning
 
 
 @dataclass(frozen=True)
 class Job:
-    """``ours`` and each peer take what ``data`` returns. A peer imports its library when called.
+    """``ours`` and each peer take what ``data`` returns. A peer imports its library when called,
+    and raises NotImplementedError for a job that is not its kind.
 
     ``agree(data, ours, peers)`` says whether our answer is as good as a peer's.
     """
@@ -50,24 +51,26 @@ def measure(function: Callable[[Any], Any], data: Any, budget: float) -> Timing:
     return Timing(min(times), megabytes, answer)
 
 
-def report(job: Job, budget: float, with_peers: bool = True) -> str:
-    """One row of a Markdown table."""
+def report(job: Job, budget: float, with_peers: bool = True) -> tuple[str, float | None]:
+    """One row of a Markdown table, and the ratio to the fastest peer."""
     data = job.data()
     ours = measure(job.ours, data, budget)
     peers = {}
     for name, peer in job.peers.items() if with_peers else ():
-        with suppress(ImportError):
+        with suppress(ImportError, NotImplementedError):
             peers[name] = measure(peer, data, budget)
     row = [job.name, _show(ours), "", "", f"{job.target:g}x" if job.target else "", ""]
+    ratio = None
     if peers:
         name = min(peers, key=lambda name: peers[name].seconds)
-        row[2:4] = f"{name} {_show(peers[name])}", f"{peers[name].seconds / ours.seconds:.1f}x"
+        ratio = peers[name].seconds / ours.seconds
+        row[2:4] = f"{name} {_show(peers[name])}", f"{ratio:.1f}x"
         if job.agree:
             differ = [
                 n for n, peer in peers.items() if not job.agree(data, ours.answer, peer.answer)
             ]
             row[5] = f"NO: {', '.join(differ)}" if differ else "yes"
-    return f"| {' | '.join(row)} |"
+    return f"| {' | '.join(row)} |", ratio
 
 
 HEADER = "| job | cyclust | fastest peer | ratio | target | as good |\n" + "| --- " * 6 + "|"
