@@ -209,7 +209,9 @@ class TestLeafOrder:
         shortest = oracle.shortest_path(tree.linkage, D)
         assert oracle.path_length(D, ordered.leaves) == pytest.approx(shortest)
 
-    @pytest.mark.parametrize("method, n", [("ward", 610), ("average", 333), ("single", 150)])
+    @pytest.mark.parametrize(
+        "method, n", [("ward", 610), ("average", 333), ("single", 150), ("centroid", 300)]
+    )
     def test_is_optimal_on_many_rows(self, method, n):
         X = blobs(n, 7, 4)
         tree, D = scipy_tree(X, method), squareform(pdist(X))
@@ -233,6 +235,14 @@ class TestLeafOrder:
         shortest = oracle.shortest_path(tree.linkage, D)
         for ordered in tree.ordered(X), tree.ordered(squareform(D), metric="precomputed"):
             assert oracle.path_length(D, ordered.leaves) == pytest.approx(shortest)
+
+    def test_a_long_chain_has_the_same_length_from_either_side(self):
+        X = R(0).normal(size=(1_200, 5))
+        tree, D = chain(1_200), squareform(pdist(X))
+        mirrored = Tree(linkage=tree.linkage[:, [1, 0, 2, 3]], method="single")
+        lengths = [oracle.path_length(D, t.ordered(X).leaves) for t in (tree, mirrored)]
+        assert lengths[0] == pytest.approx(lengths[1], rel=1e-12)
+        assert lengths[0] < oracle.path_length(D, tree.leaves)
 
     def test_matches_rows_by_name(self):
         X = pd.DataFrame(blobs(30, 4, 3), [f"gene {i}" for i in range(30)])

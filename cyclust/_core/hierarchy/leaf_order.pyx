@@ -16,7 +16,7 @@ from libc.math cimport INFINITY
 from cyclust._core.hierarchy.nodes cimport Node
 from cyclust._core.hierarchy.square cimport fill_square, square_stride
 from cyclust._core.kernels.min_plus cimport (
-    PATCH, PATCH_ROOM, MinPlusKernels, View, transposed, view_from,
+    PATCH, PATCH_ROOM, MinPlusKernels, View, patch_columns, transposed, view_from,
 )
 from cyclust._core.rows.packing cimport Packed
 from cyclust._core.rows.pairs cimport open_pairs
@@ -57,11 +57,11 @@ cdef struct Product:
 
 cdef void patch_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef Product* job = <Product*>data
-    cdef Py_ssize_t across = ceil_div(job.columns, PATCH)
-    cdef Py_ssize_t i = index // across * PATCH, j = index % across * PATCH
+    cdef Py_ssize_t step = patch_columns(job.rows), across = ceil_div(job.columns, step)
+    cdef Py_ssize_t i = index // across * PATCH, j = index % across * step
     kernels.multiply(
         view_from(job.a, i, 0), view_from(job.b, 0, j), view_from(job.out, i, j),
-        min(job.rows - i, <Py_ssize_t>PATCH), min(job.columns - j, <Py_ssize_t>PATCH), job.depth,
+        min(job.rows - i, <Py_ssize_t>PATCH), min(job.columns - j, step), job.depth,
         job.workspaces + thread * PATCH_ROOM,
     )
 
@@ -69,10 +69,10 @@ cdef void patch_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
 cdef void multiply(
     Paths* paths, View a, View b, View out, Py_ssize_t rows, Py_ssize_t columns, Py_ssize_t depth
 ) noexcept nogil:
-    if columns < min(rows, 32):     # fill the lanes
+    if columns < min(rows, 32):     # the longer side goes across the lanes
         a, b, out, rows, columns = transposed(b), transposed(a), transposed(out), columns, rows
     cdef Product job = Product(a, b, out, rows, columns, depth, paths.workspaces)
-    cdef Py_ssize_t patches = ceil_div(rows, PATCH) * ceil_div(columns, PATCH)
+    cdef Py_ssize_t patches = ceil_div(rows, PATCH) * ceil_div(columns, patch_columns(rows))
     cdef double work = depth / 8.0 * rows * columns
     if paths.status == OK:
         paths.status = parallel_for(paths.run, patch_task, &job, patches, work)
@@ -157,11 +157,11 @@ cdef Ends best_step(Paths* paths, Node node, Py_ssize_t u, Py_ssize_t w) noexcep
     cdef Span ms = far_part(paths.tree, node.left, u), ks = far_part(paths.tree, node.right, w)
     cdef View there = path_block(paths, u, ms.start), onward = path_block(paths, w, ks.start)
     cdef Ends best = Ends(ms.start, ks.start)
-    cdef double length, rest, shortest = INFINITY
+    cdef double length, rest, shortest = INFINITY, known = path_block(paths, u, w).cells[0]
     cdef const double* steps
     cdef Py_ssize_t m, k
     for k in range(ks.size):
-        if k % 256 == 255 and stopped(paths.run):
+        if shortest <= known or (k % 256 == 255 and stopped(paths.run)):
             break
         steps = view_from(paths.square, ks.start + k, ms.start).cells
         rest = onward.cells[k * onward.across]

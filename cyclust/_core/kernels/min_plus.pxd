@@ -4,7 +4,7 @@ cdef struct View:
     Py_ssize_t down, across
 
 cdef enum:
-    PATCH = 128             # the most rows and columns of one product; also its depth at a time
+    PATCH = 128             # the most rows of one product; also its depth at a time
     PATCH_ROOM = PATCH * (PATCH + 64)
 
 cdef struct MinPlusKernels:
@@ -14,6 +14,11 @@ cdef struct MinPlusKernels:
         View a, View b, View out, Py_ssize_t rows, Py_ssize_t columns, Py_ssize_t depth,
         double* workspace,
     ) noexcept nogil
+
+
+cdef inline Py_ssize_t patch_columns(Py_ssize_t rows) noexcept nogil:
+    """The most columns of one product."""
+    return PATCH if rows > 8 else 8 * PATCH
 
 
 cdef inline View view_from(View view, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
