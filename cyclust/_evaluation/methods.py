@@ -1,6 +1,5 @@
 """The one table of methods."""
 
-import math
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -47,12 +46,6 @@ class Method:
         return None
 
 
-def _som(table: Table, k: int, **options: Any) -> Clustering:
-    """k nodes on the squarest grid."""
-    rows = max(r for r in range(1, math.isqrt(k) + 1) if k % r == 0)
-    return som(table, (rows, k // rows), **options)
-
-
 def _mixture(table: Table, k: int, **options: Any) -> Clustering:
     """Under cosine and correlation, a mixture of the normalised rows."""
     if table.metric == "euclidean":
@@ -70,7 +63,7 @@ METHODS = {
     "kmeans": Method(kmeans),
     "fuzzy_cmeans": Method(fuzzy_cmeans, criteria=(*CRITERIA, "xie_beni")),
     "gaussian_mixture": Method(_mixture, criteria=("bic",)),
-    "som": Method(_som),
+    "som": Method(som),  # k nodes on the squarest grid
     **{
         name: _tree(
             partial(agglomerative, linkage=name),
