@@ -80,16 +80,16 @@ def heat_map(n: int, d: int) -> Job:
 
 
 def estimator(name: str, function: Callable[[Any], Any], n: int, d: int, **options: Any) -> Job:
-    def ours(X: Any) -> Any:
+    def data() -> tuple[Any, Any]:
         from cyclust import estimators
 
-        return getattr(estimators, name)(**options).fit(X)
+        return blobs(n, d, 8), getattr(estimators, name)
 
     return Job(
         f"estimator {name}, {shape(n, d)}",
-        partial(blobs, n, d, 8),
-        ours,
-        {"function": function},
+        data,
+        lambda data: data[1](**options).fit(data[0]),
+        {"function": lambda data: function(data[0])},
         lambda _, model, result: np.array_equal(model.labels_, result.labels),
         target=0.91,
     )

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -66,6 +65,8 @@ def _zone_of(moment: dt.datetime) -> str | float | None:
 
 
 def _zone(zone: str | float) -> dt.tzinfo:
+    from zoneinfo import ZoneInfo  # It would slow `import cyclust`.
+
     return ZoneInfo(zone) if isinstance(zone, str) else dt.timezone(dt.timedelta(seconds=zone))
 
 

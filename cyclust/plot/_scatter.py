@@ -69,7 +69,7 @@ def scatter(
         cells = Cells(table.values, table.row_names, table.column_names)
     encoded = None if labels is None else as_labels(labels, n, cells.row_names)
     plane = _plane(cells)
-    keys = [] if encoded is None or encoded.k > _MOST_KEYS else encoded.names
+    keys: Any = [] if encoded is None or encoded.k > _MOST_KEYS else encoded.names
     width = 5.4 + 0.065 * max((len(canvas.as_text(key)) for key in keys), default=0)
     ax = canvas.tidy(canvas.axes_for(ax, width, 4.2), *plane.captions)
     codes, colors = painted(encoded, n)

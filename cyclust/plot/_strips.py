@@ -40,6 +40,8 @@ def strips_of(annotations: Any, n: int, names: Names, argument: str, turn: int) 
     """`turn` counts the strips made before, so that each gets its own palette."""
     if annotations is None:
         return []
+    if is_instance(annotations, "polars", "DataFrame"):
+        annotations = annotations.to_dict(as_series=False)
     if not (isinstance(annotations, Mapping) or is_instance(annotations, "pandas", "DataFrame")):
         annotations = {getattr(annotations, "name", None) or "": annotations}
     return [
@@ -53,8 +55,9 @@ def _aligned(given: Any, n: int, names: Names, argument: str) -> NDArray[Any]:
     if isinstance(given, Clustering):
         given = in_row_order(given.labels, given.row_names, names)
     elif is_instance(given, "pandas", "Series") and names is not None and given.index.is_unique:
-        numbered = is_instance(given.index, "pandas", "RangeIndex")
-        if given.index.isin(names).any() and not (numbered and len(given) == n):
+        found = given.index.isin(names)
+        numbered = is_instance(given.index, "pandas", "RangeIndex") and len(given) == n
+        if found.all() if numbered else found.any():
             given = given.astype(object).reindex(names)
     values = as_column(given)
     if values.shape != (n,):

@@ -5,6 +5,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from examples import example, rows
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
@@ -15,7 +16,6 @@ from sklearn.metrics import silhouette_samples
 import cyclust
 from cyclust import plot
 
-from examples import example, rows
 from support import FOUR_POINTS, THREE_GROUPS, R, blobs, run_python
 
 X = rows()

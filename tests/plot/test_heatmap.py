@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from matplotlib.colors import to_rgba
 from scipy.cluster import hierarchy
@@ -73,6 +74,18 @@ def test_annotations_are_matched_by_name_and_grey_where_missing(X):
     a, b = (patch.get_facecolor() for patch in key.get_patches())
     np.testing.assert_allclose(kind, [a, b, GREY, GREY, GREY, GREY, b], atol=0.01)
     assert (np.diff(dose.sum(1)) < 0).all()
+
+
+@pytest.mark.parametrize(("index", "shades"), [([2, 1, 0], [2, 1, 0]), ([1, 2, 3], [0, 1, 2])])
+def test_a_numbered_series_goes_by_position_unless_the_rows_have_its_numbers(index, shades):
+    figure = plot.heatmap(pd.DataFrame(np.eye(3), index), row_annotations=pd.Series([0, 0.5, 1]))
+    drawn = pixels(axes(figure, "row strips"), [0.5], [0.5, 1.5, 2.5])[:, 0]
+    assert list(np.argsort(-drawn.sum(1))) == shades
+
+
+def test_each_column_of_a_polars_frame_is_a_strip(X):
+    figure = plot.heatmap(X, column_annotations=pl.DataFrame({"a": range(7), "b": list("uvuvuvu")}))
+    assert names(axes(figure, "column strips").yaxis) == ["a", "b"]
 
 
 def test_many_rows_are_averaged_within_their_clusters():
