@@ -31,5 +31,8 @@ cdef Status reseat_idle(Bezdek* bezdek) noexcept nogil
 # times. Then measure the errors of the rows nearest to each centre, and set `collapsed`.
 cdef Status alternate(Bezdek* bezdek, Py_ssize_t max_iter, double tol) noexcept nogil
 
+# Whether some centre was nearest to no row when the errors were last measured.
+cdef bint any_idle(const Bezdek* bezdek) noexcept nogil
+
 # Set `objective` to that of the centres as they stand.
 cdef Status measure_objective(Bezdek* bezdek) noexcept nogil

@@ -136,19 +136,26 @@ cdef Status weigh(Bezdek* bezdek, bint* precise) noexcept nogil:
     return status
 
 
+cdef bint any_idle(const Bezdek* bezdek) noexcept nogil:
+    cdef Py_ssize_t c
+    for c in range(bezdek.k):
+        if statistics_of(&bezdek.hard).errors[c].weight == 0:
+            return True
+    return False
+
+
 cdef Status detect_collapse(Bezdek* bezdek) noexcept nogil:
     cdef Status status = ask(bezdek, ERRORS)
     cdef const Errors* errors = statistics_of(&bezdek.hard).errors
     cdef double meeting = min(MEETING, (bezdek.m - 1) / 2), reach
     cdef const double* gaps
     cdef Py_ssize_t a, b
-    bezdek.collapsed = False
-    for a in range(bezdek.k):
-        if status != OK or stopped(bezdek.hard.run):
-            return STOPPED if status == OK else status
-        if errors[a].weight == 0:
-            bezdek.collapsed = True
-            break
+    if status != OK:
+        return status
+    bezdek.collapsed = any_idle(bezdek)
+    for a in range(0 if bezdek.collapsed else bezdek.k):
+        if stopped(bezdek.hard.run):
+            return STOPPED
         gaps = squared_gaps(bezdek, a)
         for b in range(a):
             reach = min(errors[a].distances / errors[a].weight, errors[b].distances / errors[b].weight)

@@ -11,7 +11,7 @@ from libc.string cimport memcpy
 from cyclust._core.kernels.exact cimport COUNT, WEIGHT, record_size
 from cyclust._core.partition.assignment cimport ERRORS, RECORDS
 from cyclust._core.partition.bezdek cimport (
-    Bezdek, alternate, ask, measure_objective, move_centers, open_bezdek, reseat_idle,
+    Bezdek, alternate, any_idle, ask, measure_objective, move_centers, open_bezdek, reseat_idle,
 )
 from cyclust._core.partition.kmeans cimport KMeansFit, KMeansOptions, kmeans
 from cyclust._core.partition.lloyd cimport statistics_of
@@ -35,6 +35,7 @@ cdef enum:
 cdef double KMEANS_TOL = 1e-5
 cdef double LOWERING = 0.7          # of m - 1, after a collapse
 cdef double LEAST_M = 1.0001
+cdef double MOST_AUTOMATIC_M = 2
 
 # The state of a whole fit. It must not move once it is open.
 cdef struct Fitting:
@@ -80,7 +81,7 @@ cdef Status estimate(Bezdek* bezdek, double* m) noexcept nogil:
     for c in range(bezdek.k):
         weight += records[c * record_size(frame) + <int>WEIGHT]
         count += records[c * record_size(frame) + <int>COUNT]
-    m[0] = max(LEAST_M, min(estimate_fuzzifier(max(weight, count), frame.d), 2.0))
+    m[0] = max(LEAST_M, min(estimate_fuzzifier(max(weight, count), frame.d), MOST_AUTOMATIC_M))
     return status
 
 
@@ -126,17 +127,22 @@ cdef Status attempt(Fitting* fitting, bint first) noexcept nogil:
     return status
 
 
-cdef Status explain_collapse(Fitting* fitting) noexcept nogil:
+cdef Status explain_collapse(Fitting* fitting, bint* strayed) noexcept nogil:
     """Either there are too few distinct rows, or m is too high. A fit that was allowed to converge
-    is repeated until an m is known to do."""
+    is repeated until an m is known to do. `strayed` is set if other centres have been tried."""
     cdef Bezdek* bezdek = &fitting.bezdek
     cdef FuzzyFit* fit = fitting.fit
-    cdef Status status = reseat_idle(bezdek)
+    cdef const Matrix* frame = bezdek.source.frame
+    cdef Status status = OK
+    if any_idle(bezdek):
+        strayed[0] = True
+        memcpy(bezdek.centers, fitting.start, fitting.bytes)
+        status = reseat_idle(bezdek)
     if status != OK or fitting.options.m == 0:
         return status
-    status = estimate(bezdek, &fit.advised_m)
-    fit.advised_m = min(fit.advised_m, lowered(fit.m))
-    if status == OK and fit.converged and fit.advised_m >= LEAST_M:
+    fit.advised_m = min(estimate_fuzzifier(frame.n, frame.d), lowered(fit.m), MOST_AUTOMATIC_M)
+    if fit.converged and fit.advised_m >= LEAST_M:
+        strayed[0] = True
         status = lower_until_apart(fitting, fit.advised_m)
         fit.advised_m = bezdek.m
     return status
@@ -163,8 +169,9 @@ cdef Status settle(Fitting* fitting) noexcept nogil:
     """Go back to the best centres, in their final order, with the labels of the last pass theirs."""
     cdef Bezdek* bezdek = &fitting.bezdek
     cdef FuzzyFit* fit = fitting.fit
-    cdef Status status = explain_collapse(fitting) if fit.collapsed else OK
-    if status == OK and (fit.collapsed or fitting.options.n_init > 1):
+    cdef bint strayed = fitting.options.n_init > 1
+    cdef Status status = explain_collapse(fitting, &strayed) if fit.collapsed else OK
+    if status == OK and strayed:
         bezdek.m = fit.m
         memcpy(bezdek.centers, fitting.best, fitting.bytes)
         status = ask(bezdek, ERRORS)
