@@ -129,16 +129,24 @@ cdef Power power_for(double m) noexcept nogil:
     )
 
 
-cdef inline vec raised(vec base, int whole, double exponent) noexcept nogil:
-    cdef vec result = splat(1)
-    if whole == ANY_POWER:
-        return vexp2(vlog2(base) * splat(exponent))
+cdef inline vec raised(vec base, double exponent) noexcept nogil:
+    return vexp2(vlog2(base) * splat(exponent))
+
+
+cdef inline void multiply_out(const vec* ratios, int whole, vec* powers) noexcept nogil:
+    """A whole power of one cluster's ratios, by repeated squaring."""
+    cdef vec[4] bases
+    cdef int p
+    for p in range(TILE_PANELS):
+        powers[p], bases[p] = splat(1), ratios[p]
     while whole > 1:
-        if whole & 1:
-            result = result * base
-        base = base * base
+        for p in range(TILE_PANELS):
+            if whole & 1:
+                powers[p] = powers[p] * bases[p]
+            bases[p] = bases[p] * bases[p]
         whole >>= 1
-    return result * base
+    for p in range(TILE_PANELS):
+        powers[p] = powers[p] * bases[p]
 
 
 cdef inline Column compare(
@@ -146,25 +154,28 @@ cdef inline Column compare(
 ) noexcept nogil:
     """Replace the squares by t, or for `weighing` by t^m, and return the sums of t."""
     cdef Column sums
-    cdef vec square, ratio, t
+    cdef vec[4] ratios, t
+    cdef vec ratio
     cdef mask counts
-    cdef Py_ssize_t c
+    cdef Py_ssize_t _
     cdef int p
     for p in range(4):
         sums.panel[p] = splat(0)
-    for c in range(k):
+    for _ in range(k):
         for p in range(TILE_PANELS):
-            square = squares[c * TILE_PANELS + p]
-            ratio = choose(less(least.panel[p], square), least.panel[p] / square, splat(1))
+            ratio = vmin(least.panel[p] / squares[p], splat(1))     # 1 for a row on the centre
             counts = less(splat(power.negligible), ratio)
+            ratios[p] = choose(counts, ratio, splat(0))
             if whole == ANY_POWER:
-                t = choose(counts, raised(ratio, whole, power.exponent), splat(0))
-            else:
-                t = raised(choose(counts, ratio, splat(0)), whole, 0)
-            sums.panel[p] = sums.panel[p] + t
+                t[p] = choose(counts, raised(ratio, power.exponent), splat(0))
+        if whole != ANY_POWER:
+            multiply_out(ratios, whole, t)
+        for p in range(TILE_PANELS):
+            sums.panel[p] = sums.panel[p] + t[p]
             if weighing:
-                t = t * ratio
-            squares[c * TILE_PANELS + p] = t
+                t[p] = t[p] * ratios[p]
+            squares[p] = t[p]
+        squares += <int>TILE_PANELS
     return sums
 
 
@@ -189,7 +200,7 @@ cdef inline double share_out(
         if power.whole == 1:
             weight = load(weights + p * LANES) * inverse
         else:
-            weight = load(weights + p * LANES) * raised(inverse, ANY_POWER, model.m - 1)
+            weight = load(weights + p * LANES) * raised(inverse, model.m - 1)
         objective = objective + weight * least.panel[p]
         if weighing:
             inverse = inverse * weight

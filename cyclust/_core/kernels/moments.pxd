@@ -52,6 +52,7 @@ cdef inline void add_patch(
     cdef vec[TILE_SUMS] sums
     cdef real[TILE_SUMS] summed
     cdef vec[4] x
+    cdef double* target
     cdef Py_ssize_t _
     cdef int i, p, o, j
     for i in range(TILE_SUMS):
@@ -67,10 +68,10 @@ cdef inline void add_patch(
         shares += shares_per_tile(block.k)
     for i in range(TILE_SUMS // LANES):
         store(summed + i * LANES, totals(sums + i * LANES))
-    for o in range(TILE_OTHERS):
-        if first + o < block.k:
-            for j in range(width):
-                out[(first + o) * stride + column + j] += summed[o * 4 + j]
+    for o in range(min(block.k - first, <Py_ssize_t>TILE_OTHERS)):
+        target = out + (first + o) * stride + column
+        for j in range(width):
+            target[j] += summed[o * 4 + j]
 
 
 cdef inline void add_columns(

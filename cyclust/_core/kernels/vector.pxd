@@ -82,11 +82,17 @@ cdef inline void transpose(vec* square) noexcept nogil:
         width *= 2
 
 
+cdef inline void fold(vec* square, int half) noexcept nogil:
+    cdef int i
+    for i in range(half):
+        square[i] = zip_low(square[i], square[i + half]) + zip_high(square[i], square[i + half])
+
+
 cdef inline vec totals(vec* square) noexcept nogil:
     """Lane i is the total of square[i]. It overwrites the LANES vectors."""
-    cdef int i, half = LANES // 2
-    while half:
-        for i in range(half):
-            square[i] = zip_low(square[i], square[i + half]) + zip_high(square[i], square[i + half])
-        half //= 2
+    # Written out, so that the vectors stay in registers.
+    fold(square, LANES // 2)
+    fold(square, LANES // 4)
+    fold(square, LANES // 8)
+    fold(square, LANES // 16)
     return square[0]

@@ -24,6 +24,7 @@ from cyclust._core.runtime.threads cimport stopped
 cdef double MEETING = 0.05          # a gap between centres, over their rows' mean distance
 cdef double FLOAT32_NOISE = 1e-12   # a squared move, over the centre's squared length
 cdef double FLOAT32_REACH = 1e6     # a squared length, over the least squared gap between centres
+cdef double FLOAT32_LEAST_M = 1.002
 cdef double FLOAT32_HALVINGS = 40   # of a share, which is at least k^-m in the nearest cluster
 
 
@@ -91,7 +92,9 @@ cdef bint float32_serves(Bezdek* bezdek) noexcept nogil:
     cdef double farthest = 0, closest = INFINITY
     cdef const double* gaps
     cdef Py_ssize_t a, b
-    if not in_float32(frame) or bezdek.m * log2(bezdek.k) > FLOAT32_HALVINGS:
+    if not in_float32(frame):
+        return False
+    if bezdek.m < FLOAT32_LEAST_M or bezdek.m * log2(bezdek.k) > FLOAT32_HALVINGS:
         return False
     for a in range(bezdek.k):
         if stopped(bezdek.hard.run):

@@ -12,7 +12,8 @@ from cyclust._core.rows.reading cimport copy_filled_row, project
 from cyclust._core.runtime.cpu cimport F32
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release
 from cyclust._core.runtime.random cimport Random, random_stream, random_unit
-from cyclust._core.runtime.status cimport OK
+from cyclust._core.runtime.status cimport OK, STOPPED
+from cyclust._core.runtime.threads cimport stopped
 
 cdef double MOST_NODES = 1600
 cdef double MOST_STRETCH = 2
@@ -64,6 +65,8 @@ cdef Status sample_rows(
             &packed, RANDOM_ROWS, min(X.n, k - first), rng, centers + first * X.d, run
         )
         first += X.n
+        if stopped(run):
+            return STOPPED
     return status
 
 

@@ -15,14 +15,15 @@ from cyclust._core.rows.reading cimport to_working
 from cyclust._core.rows.survey cimport cover
 from cyclust._core.runtime.cpu cimport F32, F64, load_kernels
 from cyclust._core.runtime.memory cimport new_scratch, release, take, take_doubles
-from cyclust._core.runtime.sizes cimport round_up
+from cyclust._core.runtime.sizes cimport clamp, round_up
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, NO_MEMORY, OK
 
 cdef const MembershipKernels* narrow = <const MembershipKernels*>load_kernels("memberships", F32)
 cdef const MembershipKernels* wide = <const MembershipKernels*>load_kernels("memberships", F64)
 
 cdef enum:
-    BLOCK_PANELS = 32
+    LEAST_BLOCK_PANELS = 24         # narrow rows gain more from the cache than from long sums
+    MOST_BLOCK_PANELS = 64
     MOST_BLOCK_SHARES = 1 << 16
     MOST_BLOCK_PRODUCTS = 1 << 26
     MOST_WIDE_CELLS = 1 << 23       # a larger float64 copy would cost more memory than it saves time
@@ -53,8 +54,8 @@ cdef Status open_sharing(
         status = keep_packed(&state.packed, keep)
     cdef Py_ssize_t size = state.packed.kernels.cell_bytes, padded = round_up(k, 4)
     cdef Py_ssize_t block_rows = min(
-        BLOCK_PANELS * state.packed.kernels.lanes, MOST_BLOCK_SHARES // k,
-        MOST_BLOCK_PRODUCTS // (k * X.d),
+        clamp(4 * X.d, LEAST_BLOCK_PANELS, MOST_BLOCK_PANELS) * state.packed.kernels.lanes,
+        MOST_BLOCK_SHARES // k, MOST_BLOCK_PRODUCTS // (k * X.d),
     )
     state.slabs = new_slabs(&state.packed, block_rows, k * record_size(X), keep)
     state.model = Fuzzifier(
