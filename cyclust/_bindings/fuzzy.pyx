@@ -64,7 +64,8 @@ def fuzzy_cmeans(Rows rows, k, m, init, n_init, max_iter, tol, seed, Call call):
     cdef Status status
     with nogil:
         status = core.fuzzy_cmeans(&rows.matrix, &options, &fit, &call.run)
-    return outcome(&fit, centers, status, call) | {"labels": labels.base, "memberships": memberships}
+    found = outcome(&fit, centers, status, call)
+    return found | {"labels": labels.base, "memberships": memberships}
 
 
 def memberships(Rows rows, const double[:, ::1] centers, double m, Call call):

@@ -10,7 +10,9 @@ from cyclust._bindings.sources cimport CallbackSource
 from cyclust._core.partition cimport codebooks
 from cyclust._core.partition cimport som as core
 from cyclust._core.partition.grid cimport Grid, node_count, place_nodes
-from cyclust._core.partition.mapping cimport GRID_NUMBERS, mapping_pass, mapping_size, merge_mappings
+from cyclust._core.partition.mapping cimport (
+    GRID_NUMBERS, mapping_pass, mapping_size, merge_mappings,
+)
 from cyclust._core.partition.schedule cimport Schedule
 from cyclust._core.partition.source cimport Source
 from cyclust._core.runtime.status cimport Status
@@ -56,7 +58,9 @@ cdef class Fitting:
         cdef double[:, ::1] positions = np.empty((k, 2)), heights = np.empty(plan.shape)
         cdef double[::1] hits = np.empty(k), curve = np.empty(epochs)
         place_nodes(&self.options.grid, &positions[0, 0])
-        self.fit = core.MapFit(&centers[0, 0], NULL, &hits[0], &heights[0, 0], &curve[0], 0, 0, 0, False)
+        self.fit = core.MapFit(
+            &centers[0, 0], NULL, &hits[0], &heights[0, 0], &curve[0], 0, 0, 0, False
+        )
         self.arrays = {
             "centers": centers.base, "positions": positions.base, "hits": hits.base,
             "u_matrix": heights.base, "curve": curve.base,

@@ -1,4 +1,4 @@
-"""The loops of self-organizing maps (Kohonen 1982): online steps, smoothing, and the best two nodes.
+"""The loops of self-organizing maps (Kohonen 1982): online steps, smoothing, the best two nodes.
 
 An online step moves every node towards one row and, in the same sweep of the codebook, measures it
 against the next row. Ties go to the lowest node. Cost: k d a step.
@@ -31,7 +31,7 @@ cdef struct Step:
     const real* next
     real x, y               # the winner's position
     real rate
-    real reach              # of a bubble; for a Gaussian, log2 of its height over a squared distance
+    real reach              # of a bubble; for a Gaussian, log2 of its height at distance 1
 
 # In each lane, the least squared distance so far and the node that has it.
 cdef struct Race:
@@ -73,7 +73,7 @@ cdef inline void plan_projection(
     Term term, int width, const Codebook* book, const real* row, const real* nodes, vec* pulls,
     vec* shifts, vec* stretches,
 ) noexcept nogil:
-    """What will bring some panels back to the sphere. A node that would lose its direction stays."""
+    """What brings some panels back to the sphere. A node that would lose its direction stays."""
     cdef vec[GROUP] sums, squares
     cdef vec node, shift, square
     cdef mask keeps_direction

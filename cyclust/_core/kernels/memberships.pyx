@@ -280,7 +280,9 @@ cdef double write(const Fuzzifier* model, FuzzyRows rows, void* out, bint single
         first = t * tile_rows
         count = min(tile_rows, rows.count - first)
         measure_tile(model, &rows, t, &direct, <vec*>rows.room, &least)
-        objective += share_out(False, model, power, least, <real*>rows.weights + first, <vec*>rows.room)
+        objective += share_out(
+            False, model, power, least, <real*>rows.weights + first, <vec*>rows.room
+        )
         if single:
             unpack(<real*>rows.room, count, k, <float*>out + first * k)
         else:

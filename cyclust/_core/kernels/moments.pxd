@@ -1,8 +1,8 @@
 # Weighted sums of a block's columns, for every cluster at once: the product shares' x rows.
 #
-# A *share* is a row's weight in one cluster. Shares lie as the tile leaves its sums: that of tile t,
-# cluster c and panel p is shares[t * shares_per_tile(k) + c * TILE_PANELS + p]. Rows that only pad a
-# tile need shares of zero. The shares of clusters that pad k are read, but change no sum.
+# A *share* is a row's weight in one cluster. Shares lie as the tile leaves its sums: that of tile
+# t, cluster c and panel p is shares[t * shares_per_tile(k) + c * TILE_PANELS + p]. Rows that only
+# pad a tile need shares of zero. The shares of clusters that pad k are read, but change no sum.
 #
 # A few clusters by a few columns are summed down the block in registers, and only then across the
 # lanes and into float64. So blocks should have 16 panels or more. Cost: k d products a row.

@@ -62,7 +62,9 @@ cdef inline const double* record_of(const Bezdek* bezdek, Py_ssize_t c) noexcept
     return statistics_of(&bezdek.hard).records + c * record_size(bezdek.source.frame)
 
 
-cdef inline double square_between(const Bezdek* bezdek, Py_ssize_t c, const double* to) noexcept nogil:
+cdef inline double square_between(
+    const Bezdek* bezdek, Py_ssize_t c, const double* to
+) noexcept nogil:
     cdef Py_ssize_t d = bezdek.source.frame.d
     cdef double square
     exact.squared_distances(bezdek.centers + c * d, to, 1, d, &square)
@@ -161,7 +163,9 @@ cdef Status detect_collapse(Bezdek* bezdek) noexcept nogil:
             return STOPPED
         gaps = squared_gaps(bezdek, a)
         for b in range(a):
-            reach = min(errors[a].distances / errors[a].weight, errors[b].distances / errors[b].weight)
+            reach = min(
+                errors[a].distances / errors[a].weight, errors[b].distances / errors[b].weight
+            )
             bezdek.collapsed |= gaps[b] < (meeting * reach) ** 2
     return OK
 

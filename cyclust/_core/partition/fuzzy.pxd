@@ -38,8 +38,8 @@ cdef Status fuzzy_cmeans(
     const Matrix* X, const FuzzyOptions* options, FuzzyFit* fit, Run* run
 ) noexcept nogil
 
-# One fit over any source, from `fit.centers`. Labels and memberships are the source's affair. Unless
-# the start is FROM_CENTERS, the clusters are then numbered largest first.
+# One fit over any source, from `fit.centers`. Labels and memberships are the source's affair.
+# Unless the start is FROM_CENTERS, the clusters are then numbered largest first.
 cdef Status fuzzy_from_source(
     Source source, const FuzzyOptions* options, FuzzyFit* fit, Run* run
 ) noexcept nogil

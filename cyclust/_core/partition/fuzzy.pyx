@@ -1,8 +1,8 @@
 """Fuzzy c-means from start to finish: seed, choose m, keep the best of the restarts.
 
 An automatic m is the estimate of Schwammle and Jensen (2010), capped at 2, and is lowered until the
-first start no longer collapses. Among restarts, a fit that has not collapsed beats one that has, and
-then the lower objective wins. Memory: at most one packed copy of the rows, and O(k d).
+first start no longer collapses. Among restarts, a fit that has not collapsed beats one that has,
+and then the lower objective wins. Memory: at most one packed copy of the rows, and O(k d).
 """
 
 from libc.math cimport INFINITY, log, pow
@@ -48,7 +48,8 @@ cdef struct Fitting:
 
 
 cdef double estimate_fuzzifier(double n, double d) noexcept nogil:
-    return 1 + (1418 / n + 22.05) / (d * d) + (12.33 / n + 0.243) * pow(d, -0.0406 * log(n) - 0.1134)
+    cdef double exponent = -0.0406 * log(n) - 0.1134
+    return 1 + (1418 / n + 22.05) / (d * d) + (12.33 / n + 0.243) * pow(d, exponent)
 
 
 cdef bint usable(const Matrix* frame, const FuzzyOptions* options) noexcept nogil:
@@ -166,7 +167,7 @@ cdef Status renumber(Bezdek* bezdek) noexcept nogil:
 
 
 cdef Status settle(Fitting* fitting) noexcept nogil:
-    """Go back to the best centres, in their final order, with the labels of the last pass theirs."""
+    """Go back to the best centres, in their final order, so that the last pass labels by them."""
     cdef Bezdek* bezdek = &fitting.bezdek
     cdef FuzzyFit* fit = fitting.fit
     cdef bint strayed = fitting.options.n_init > 1
@@ -192,7 +193,9 @@ cdef Status finish(Fitting* fitting, Status status) noexcept nogil:
 
 cdef Status start_from_fit(Fitting* fitting) noexcept nogil:
     cdef Bezdek* bezdek = &fitting.bezdek
-    cdef bint usable = to_working(bezdek.source.frame, fitting.fit.centers, bezdek.k, bezdek.centers)
+    cdef bint usable = to_working(
+        bezdek.source.frame, fitting.fit.centers, bezdek.k, bezdek.centers
+    )
     return OK if usable else BAD_ARGUMENT
 
 

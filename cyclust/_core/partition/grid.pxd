@@ -34,7 +34,9 @@ cdef inline Py_ssize_t shift_of(const Grid* grid, Py_ssize_t row) noexcept nogil
     return row & 1 if grid.hexagonal else 0
 
 
-cdef inline Py_ssize_t shorter_way(const Grid* grid, Py_ssize_t gap, Py_ssize_t period) noexcept nogil:
+cdef inline Py_ssize_t shorter_way(
+    const Grid* grid, Py_ssize_t gap, Py_ssize_t period
+) noexcept nogil:
     gap = max(gap, -gap)
     return min(gap, period - gap) if grid.toroidal else gap
 
@@ -49,6 +51,5 @@ cdef inline bint adjacent(const Grid* grid, unsigned a, unsigned b) noexcept nog
     cdef Py_ssize_t row_a = a // columns, row_b = b // columns
     cdef Py_ssize_t halves = 2 * (<Py_ssize_t>(a % columns) - <Py_ssize_t>(b % columns))
     halves += shift_of(grid, row_a) - shift_of(grid, row_b)
-    return 1 == grid_square(
-        grid, shorter_way(grid, row_a - row_b, grid.rows), shorter_way(grid, halves, 2 * grid.columns)
-    )
+    halves = shorter_way(grid, halves, 2 * grid.columns)
+    return grid_square(grid, shorter_way(grid, row_a - row_b, grid.rows), halves) == 1

@@ -38,7 +38,9 @@ cdef inline Py_ssize_t mapping_size(const Matrix* frame, Py_ssize_t k) noexcept 
     return statistics_size(frame, k) + 1
 
 
-cdef inline double* torn_weight(const double* flat, const Matrix* frame, Py_ssize_t k) noexcept nogil:
+cdef inline double* torn_weight(
+    const double* flat, const Matrix* frame, Py_ssize_t k
+) noexcept nogil:
     return <double*>flat + statistics_size(frame, k)
 
 

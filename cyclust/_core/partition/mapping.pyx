@@ -40,11 +40,15 @@ cdef struct Job:
     double* rooms           # by thread: a row, then its squared distances
 
 
-cdef void settle(const Job* job, Py_ssize_t row, double* room, int32_t* first, int32_t* second) noexcept nogil:
+cdef void settle(
+    const Job* job, Py_ssize_t row, double* room, int32_t* first, int32_t* second
+) noexcept nogil:
     cdef double* squares = room + job.X.d
     cdef double best = INFINITY, next_best = INFINITY
     cdef Py_ssize_t c
-    exact.squared_distances(exact.read(job.X, row, 1, room), job.centers, job.probe.k, job.X.d, squares)
+    exact.squared_distances(
+        exact.read(job.X, row, 1, room), job.centers, job.probe.k, job.X.d, squares
+    )
     first[0] = 0
     for c in range(job.probe.k):
         if squares[c] < best:
@@ -60,7 +64,9 @@ cdef void rank_block(void* data, const Block* block, double* torn) noexcept nogi
     cdef int32_t* second = first + job.block_rows
     cdef double apart = 0
     cdef Py_ssize_t i
-    map_kernels(True).nearest_two(job.X.incomplete, &job.probe, block.panels, block.count, first, second)
+    map_kernels(True).nearest_two(
+        job.X.incomplete, &job.probe, block.panels, block.count, first, second
+    )
     for i in range(block.count):
         if second[i] < 0:
             if stopped(job.run):

@@ -1,8 +1,9 @@
 """Online training of a map (Kohonen 1982): sample a row, match it, pull the nodes towards it.
 
-Each epoch is a new shuffle of the rows, and the radius and the rate change at every step. A row of w
-times the mean weight pulls its winner as w copies would. Float32 cells are learnt in float32 unless
-the nodes are so far out that small steps would be rounded away. Steps are serial. Cost: O(n k d).
+Each epoch is a new shuffle of the rows, and the radius and the rate change at every step. A row of
+w times the mean weight pulls its winner as w copies would. Float32 cells are learnt in float32
+unless the nodes are so far out that small steps would be rounded away. Steps are serial. Cost: O(n
+k d).
 """
 
 from libc.math cimport INFINITY, expm1, isnan, log1p, sqrt
@@ -86,7 +87,9 @@ cdef Panels packed(
     return target
 
 
-cdef Classroom open_classroom(const Online* online, const double* centers, Scratch* keep) noexcept nogil:
+cdef Classroom open_classroom(
+    const Online* online, const double* centers, Scratch* keep
+) noexcept nogil:
     cdef const Matrix* X = online.X
     cdef const Grid* grid = online.grid
     cdef Py_ssize_t k = node_count(grid), d = X.d
@@ -169,7 +172,9 @@ cdef void score(
         epoch.distances += weight * sqrt(square)
 
 
-cdef void unpack(Online* online, const Classroom* room, double* centers, Epoch* epoch) noexcept nogil:
+cdef void unpack(
+    Online* online, const Classroom* room, double* centers, Epoch* epoch
+) noexcept nogil:
     cdef Py_ssize_t d = room.book.d, lanes = room.panels.lanes, node, first, j
     cdef double square, farthest = 0
     for node in range(room.book.k):

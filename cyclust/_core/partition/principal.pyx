@@ -48,7 +48,9 @@ cdef void draw(const Matrix* X, Sample* sample, Random* rng) noexcept nogil:
         sample.shares[i] = weight_of(X, i) / total if sample.n == X.n else 1.0 / sample.n
 
 
-cdef void center(Sample* sample, const double* origin, Outline* outline, double* seen) noexcept nogil:
+cdef void center(
+    Sample* sample, const double* origin, Outline* outline, double* seen
+) noexcept nogil:
     cdef Py_ssize_t d = sample.d, i, j
     cdef double* row
     set_zero(seen, d)
@@ -112,7 +114,9 @@ cdef Status find_axes(
     for a in range(min(size, 2) if status == OK else 0):
         outline.deviations[a] = sqrt(values[a]) if values[a] > 1e-13 * values[0] else 0
         for b in range(size):
-            add_multiple(outline.axes + a * d, outline.deviations[a] * small[a * size + b], basis + b * d, d)
+            add_multiple(
+                outline.axes + a * d, outline.deviations[a] * small[a * size + b], basis + b * d, d
+            )
     return status
 
 

@@ -12,7 +12,7 @@ from cyclust._core.runtime.threads cimport Run
 # The pass of fuzzy c-means. Its model is k centres in working units, followed by m. Its statistics
 # lie and merge as those of the k-means pass, all of whose requests it answers, and it adds these:
 cdef enum:
-    FUZZY = 256         # the records are fuzzy records (memberships.pxd), and nothing else is filled
+    FUZZY = 256         # the records are fuzzy records (memberships.pxd); nothing else is filled
     PRECISE = 512       # ... from float64 arithmetic, even if the cells are float32
 
 # The state of the pass over rows in memory. It must not move once it is open.

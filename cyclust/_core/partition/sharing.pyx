@@ -9,7 +9,7 @@ from libc.math cimport INFINITY
 from cyclust._core.kernels.exact cimport record_size
 from cyclust._core.kernels.memberships cimport FuzzyRows
 from cyclust._core.partition.assignment cimport assignment_pass, statistics_in
-from cyclust._core.partition.slabs cimport Block, new_slabs, sum_slabs
+from cyclust._core.partition.slabs cimport Block, kept_apart, new_slabs, sum_slabs
 from cyclust._core.rows.packing cimport keep_packed, new_packed
 from cyclust._core.rows.reading cimport to_working
 from cyclust._core.rows.survey cimport cover
@@ -26,7 +26,7 @@ cdef enum:
     MOST_BLOCK_PANELS = 64
     MOST_BLOCK_SHARES = 1 << 16
     MOST_BLOCK_PRODUCTS = 1 << 26
-    MOST_WIDE_CELLS = 1 << 23       # a larger float64 copy would cost more memory than it saves time
+    MOST_WIDE_CELLS = 1 << 23       # a larger float64 copy is not worth its memory
 
 cdef struct Job:
     Sharing* state
@@ -61,7 +61,7 @@ cdef Status open_sharing(
     state.model = Fuzzifier(
         take(keep, k * X.d, size), take(keep, padded, size), k, X.d, record_size(X), X.incomplete, 2
     )
-    state.room_bytes = round_up(state.slabs.block_rows * padded * size, 128)
+    state.room_bytes = kept_apart(state.slabs.block_rows * padded * size)
     state.rooms = <char*>take(keep, keep.run.n_threads, state.room_bytes)
     return NO_MEMORY if keep.failed else status
 

@@ -1,6 +1,7 @@
 from cyclust._core.kernels.panels cimport Panels
 from cyclust._core.rows.packing cimport Packed, Stage
 from cyclust._core.runtime.memory cimport Scratch
+from cyclust._core.runtime.sizes cimport round_up
 from cyclust._core.runtime.status cimport Status
 from cyclust._core.runtime.threads cimport Run
 
@@ -34,3 +35,9 @@ cdef Slabs new_slabs(
 cdef Status sum_slabs(
     Slabs* slabs, AddBlock add, void* job, double row_cycles, double* statistics
 ) noexcept nogil
+
+
+cdef inline Py_ssize_t kept_apart(Py_ssize_t size) noexcept nogil:
+    """The bytes from one thread's scratch memory to the next's. Prefetchers run past the end of a
+    buffer, and would keep stealing the lines that its neighbour is writing."""
+    return round_up(size, 64) + 4096

@@ -46,13 +46,12 @@ cdef Slabs new_slabs(
     slabs.block_rows = round_up(ceil_div(slabs.slab_rows, count), tile)
     slabs.sums = take_doubles(keep, slabs.count * stride_of(&slabs))
     slabs.stages = take_stages(packed, slabs.block_rows, keep)
-    slabs.weights = <char*>take(keep, keep.run.n_threads * slabs.block_rows, sizeof(double))
+    slabs.weights = <char*>take(keep, keep.run.n_threads, kept_apart(8 * slabs.block_rows))
     return slabs
 
 
 cdef inline Py_ssize_t stride_of(const Slabs* slabs) noexcept nogil:
-    """No two slabs share a pair of cache lines."""
-    return round_up(slabs.size, 16)
+    return kept_apart(8 * slabs.size) // 8
 
 
 cdef inline void fill_weights(const Packed* packed, const Block* block, stored* out) noexcept nogil:
@@ -74,7 +73,7 @@ cdef void slab_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef const Packed* packed = slabs.packed
     cdef Py_ssize_t stop = min((index + 1) * slabs.slab_rows, packed.n)
     cdef double* sums = slabs.sums + index * stride_of(slabs)
-    cdef char* weights = slabs.weights + thread * slabs.block_rows * sizeof(double)
+    cdef char* weights = slabs.weights + thread * kept_apart(8 * slabs.block_rows)
     cdef Block block = Block(Panels(NULL, NULL), weights, index * slabs.slab_rows, 0, thread)
     cdef double cycles = 0
     memset(sums, 0, slabs.size * sizeof(double))

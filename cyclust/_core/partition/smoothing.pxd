@@ -26,7 +26,9 @@ cdef struct Smoother:
 
 cdef const MapKernels* map_kernels(bint single) noexcept nogil
 
-cdef Smoother new_smoother(const Matrix* frame, const Grid* grid, bint bubble, Scratch* keep) noexcept nogil
+cdef Smoother new_smoother(
+    const Matrix* frame, const Grid* grid, bint bubble, Scratch* keep
+) noexcept nogil
 
 # Move each node to the mean of the rows in `records`, weighted by the neighbourhood of the nodes
 # that won them. `moved` gets the sum of the squared moves.

@@ -1,8 +1,8 @@
 """The update of a batch map (Kohonen 1995): blend the nodes' records, and take their means.
 
-A Gaussian factors into one down the grid and one across it, also on a torus, and on a hexagonal grid
-once even and odd rows are kept apart. A node with no row in reach stays where it is. Cost: O(k d)
-times the sides of the grid for a Gaussian, and times the nodes in a bubble.
+A Gaussian factors into one down the grid and one across it, also on a torus, and on a hexagonal
+grid once even and odd rows are kept apart. A node with no row in reach stays where it is. Cost: O(k
+d) times the sides of the grid for a Gaussian, and times the nodes in a bubble.
 """
 
 from libc.math cimport exp
@@ -10,7 +10,9 @@ from libc.string cimport memcpy
 
 from cyclust._core.kernels.exact cimport COUNT, record_size
 from cyclust._core.kernels.maps cimport bubble_reach
-from cyclust._core.partition.grid cimport grid_square, node_count, row_spacing, shift_of, shorter_way
+from cyclust._core.partition.grid cimport (
+    grid_square, node_count, row_spacing, shift_of, shorter_way,
+)
 from cyclust._core.partition.moves cimport move_to_mean
 from cyclust._core.rows.reading cimport exact
 from cyclust._core.runtime.cpu cimport F32, F64, load_kernels
@@ -45,7 +47,9 @@ cdef inline Py_ssize_t parities(const Grid* grid) noexcept nogil:
     return 2 if grid.hexagonal and grid.rows > 1 else 1
 
 
-cdef Smoother new_smoother(const Matrix* frame, const Grid* grid, bint bubble, Scratch* keep) noexcept nogil:
+cdef Smoother new_smoother(
+    const Matrix* frame, const Grid* grid, bint bubble, Scratch* keep
+) noexcept nogil:
     cdef Py_ssize_t k = node_count(grid), size = record_size(frame)
     cdef Py_ssize_t longest = k if bubble else max(grid.rows, 2 * grid.columns)
     cdef Palette* palettes = <Palette*>take(keep, keep.run.n_threads, sizeof(Palette))

@@ -11,8 +11,8 @@ from cyclust._core.runtime.threads cimport Run
 cdef enum:
     MOST_AUTOMATIC_EPOCHS = 2000
 
-# A negative number in `schedule` or `tol` asks for its default. Without a number of epochs, training
-# goes on at the last radius and rate until `tol` is met.
+# A negative number in `schedule` or `tol` asks for its default. Without a number of epochs,
+# training goes on at the last radius and rate until `tol` is met.
 cdef struct MapOptions:
     Grid grid
     bint online, bubble

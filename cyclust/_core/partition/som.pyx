@@ -1,8 +1,8 @@
 """Self-organizing maps (Kohonen 1982) from start to finish: start, train, measure.
 
 Batch training sees the rows only through a pass. It minimises no objective, so at a fixed radius it
-may run round a cycle of nearly equal maps, which counts as converged. Memory: that of k-means with k
-nodes, or for online training 8 bytes a row.
+may run round a cycle of nearly equal maps, which counts as converged. Memory: that of k-means with
+k nodes, or for online training 8 bytes a row.
 """
 
 from libc.math cimport INFINITY, ceil
@@ -53,16 +53,20 @@ cdef struct Training:
     Online* online          # NULL for batch training
 
 
+cdef inline double at_most(double default, double first) noexcept nogil:
+    return default if first < 0 else min(default, first)
+
+
 cdef Schedule schedule_for(const MapOptions* options, double n) noexcept nogil:
     cdef Schedule plan = options.schedule
     cdef double side = max(options.grid.rows, options.grid.columns)
     cdef double shown = ceil(STEPS_PER_NODE * node_count(&options.grid) / n)
     if plan.last_radius < 0:
-        plan.last_radius = LAST_RADIUS if plan.first_radius < 0 else min(LAST_RADIUS, plan.first_radius)
+        plan.last_radius = at_most(LAST_RADIUS, plan.first_radius)
     if plan.first_radius < 0:
         plan.first_radius = max(side / (2 if options.bubble else 3), plan.last_radius)
     if plan.last_rate < 0:
-        plan.last_rate = LAST_RATE if plan.first_rate < 0 else min(LAST_RATE, plan.first_rate)
+        plan.last_rate = at_most(LAST_RATE, plan.first_rate)
     if plan.first_rate < 0:
         plan.first_rate = max(FIRST_RATE, plan.last_rate)
     if plan.epochs < 0 and options.online:
@@ -203,7 +207,9 @@ cdef Status train_and_measure(Training* training, MapFit* fit) noexcept nogil:
 
 
 cdef Status start_given(Training* training, const double* centers) noexcept nogil:
-    return OK if to_working(training.source.frame, centers, training.k, training.model) else BAD_ARGUMENT
+    if not to_working(training.source.frame, centers, training.k, training.model):
+        return BAD_ARGUMENT
+    return OK
 
 
 cdef Status som(const Matrix* X, const MapOptions* options, MapFit* fit, Run* run) noexcept nogil:
@@ -229,7 +235,9 @@ cdef Status som(const Matrix* X, const MapOptions* options, MapFit* fit, Run* ru
     elif given:
         status = start_given(&training, fit.centers)
     else:
-        status = start_codebook(&rows, &options.grid, options.start, options.seed, training.model, run)
+        status = start_codebook(
+            &rows, &options.grid, options.start, options.seed, training.model, run
+        )
     return release(&scratch, train_and_measure(&training, fit) if status == OK else status)
 
 
