@@ -50,7 +50,9 @@ def updates(n: int, d: int, k: int, m: float, dtype: str = "f8", target: float =
         partial(prepare, n, d, k, m, dtype),
         lambda data: cyclust.fuzzy_cmeans(data[0], k, m=m, init=data[1], max_iter=STEPS, tol=0),
         {"fuzzy-c-means": partial(fuzzy_c_means, m=m), "scikit-fuzzy": partial(scikit_fuzzy, m=m)},
-        lambda data, ours, centers: ours.objective <= untrained(data[0], centers, m).objective * 1.001,
+        lambda data, ours, centers: (
+            ours.objective <= untrained(data[0], centers, m).objective * 1.001
+        ),
         target,
     )
 
