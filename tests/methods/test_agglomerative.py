@@ -50,7 +50,7 @@ def assert_same_tree(ours, theirs, rtol=1e-9):
 
 
 # These sizes reach the matrix, the k-d tree and the screen.
-@pytest.mark.parametrize(("n", "d"), [(60, 4), (333, 2), (290, 3), (301, 19)])
+@pytest.mark.parametrize(("n", "d"), [(60, 7), (333, 2), (290, 3), (301, 19)])
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_every_merge_is_of_a_closest_pair(linkage, shape, n, d):
@@ -58,11 +58,13 @@ def test_every_merge_is_of_a_closest_pair(linkage, shape, n, d):
     replay(tree_of(X, linkage), squareform(pdist(X)), linkage)
 
 
-@pytest.mark.parametrize("d", [2, 9])
-@pytest.mark.parametrize("shape", ["random", "tied", "duplicated", "chain", "far apart"])
+@pytest.mark.parametrize(
+    ("shape", "n", "d"),
+    [*((shape, 1503, 3) for shape in SHAPES), ("random", 4003, 30), ("tied", 4001, 9)],
+)
 @pytest.mark.parametrize("linkage", ["complete", "average", "weighted"])
-def test_merges_made_before_the_matrix_are_of_closest_pairs(linkage, shape, d):
-    X = SHAPES[shape](2003, d)
+def test_merges_made_before_the_matrix_are_of_closest_pairs(linkage, shape, n, d):
+    X = SHAPES[shape](n, d)
     replay(tree_of(X, linkage), squareform(pdist(X)), linkage)
 
 
@@ -70,7 +72,7 @@ def test_merges_made_before_the_matrix_are_of_closest_pairs(linkage, shape, d):
 @pytest.mark.parametrize("shape", ["random", "tied", "duplicated"])
 @pytest.mark.parametrize(("linkage", "metric"), [case for case in CASES if case[1] != "euclidean"])
 def test_every_metric_merges_closest_pairs(linkage, metric, shape, d):
-    X = SHAPES[shape](260, d)
+    X = SHAPES[shape](280, d)
     X = X[np.ptp(X, axis=1) > 0]
     D = squareform(condensed(X, metric, linkage))
     replay(tree_of(X, linkage, metric), D, linkage, atol=1e-13)
@@ -109,7 +111,7 @@ def test_any_lattice_gives_a_valid_tree(linkage, n, d, levels, seed):
     replay(tree, squareform(pdist(X)), linkage, atol=1e-13)
 
 
-@pytest.mark.parametrize(("n", "d"), [(2100, 3), (2500, 5), (2050, 37), (700, 300), (90, 700)])
+@pytest.mark.parametrize(("n", "d"), [(1600, 3), (2100, 5), (1050, 37), (700, 300), (90, 700)])
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_equals_scipy_without_ties(linkage, n, d):
     X = blobs(n, d, 9)
@@ -118,7 +120,7 @@ def test_equals_scipy_without_ties(linkage, n, d):
 
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_equals_scipy_by_correlation(linkage):
-    X = blobs(2020, 21, 9)
+    X = blobs(4020 if linkage == "complete" else 900, 21, 9)
     theirs = hierarchy.linkage(condensed(X, "correlation", linkage), linkage)
     assert_same_tree(tree_of(X, linkage, "correlation"), theirs)
 
@@ -158,7 +160,7 @@ def test_uses_the_distances_of_r(name):
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 @pytest.mark.parametrize("d", [3, 12])
 def test_threads_change_no_bit_even_with_ties(d, metric):
-    X = R(0).integers(0, 9, (2300, d))
+    X = R(0).integers(0, 9, (1700, d))
     for linkage in (linkage for linkage, other in CASES if other == metric):
         one, three = (tree_of(X, linkage, metric, n_threads=count) for count in (1, 3))
         np.testing.assert_array_equal(one, three)
@@ -176,5 +178,5 @@ def test_float32_and_layout_change_nothing(linkage, d):
 @pytest.mark.parametrize("scale", [1e160, 1e-170, 3e11, 2e-3])
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_units_scale_the_heights_only(linkage, scale):
-    for X in blobs(250, 2, 3), blobs(250, 10, 3):
+    for X in blobs(260, 2, 3), blobs(260, 10, 3):
         assert_same_tree(tree_of(X * scale, linkage), tree_of(X, linkage) * [1, 1, scale, 1])

@@ -16,22 +16,21 @@ from cyclust._core.hierarchy.dendrogram cimport (
     AS_LISTED, CHILDREN_FIRST, SPANNING_EDGES, Merge, MergeOrder, write_linkage,
 )
 from cyclust._core.hierarchy.edges cimport Edges, open_edges
-from cyclust._core.hierarchy.filling cimport fill_triangle
-from cyclust._core.hierarchy.members cimport Members, merge_early
+from cyclust._core.hierarchy.members cimport merge_early
+from cyclust._core.hierarchy.pooling cimport Members, list_rows, take_members
 from cyclust._core.hierarchy.rules cimport COMPLETE, MEDIAN, SINGLE, is_reducible, on_squares
 from cyclust._core.hierarchy.spanning cimport span
 from cyclust._core.hierarchy.triangle cimport Triangle, open_triangle, row_start
+from cyclust._core.kernels.shortlists cimport MOST_NEIGHBORS
 from cyclust._core.rows.pairs cimport from_working_distance
 from cyclust._core.runtime.matrix cimport EUCLIDEAN, has_centers, is_given
-from cyclust._core.runtime.memory cimport (
-    Scratch, new_scratch, release, take, take_doubles, take_indices,
-)
+from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take, take_doubles
+from cyclust._core.runtime.sizes cimport clamp
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, INFINITE_CELL, NO_MEMORY, OK
 
 cdef enum:
     MOST_ROWS = 1 << 30
-    FEW_ROWS = 200          # up to here a matrix is the fastest way
-    EARLY_ROWS = 2000       # from here early merges repay their search
+    FEW_ROWS = 250          # up to here a matrix is faster than the screen
 
 
 cdef inline bint is_wide(const Matrix* X) noexcept nogil:
@@ -40,18 +39,23 @@ cdef inline bint is_wide(const Matrix* X) noexcept nogil:
 
 
 cdef bint needs_matrix(const Matrix* X, Linkage linkage) noexcept nogil:
-    if X.n <= FEW_ROWS or is_wide(X):
+    if is_wide(X):
         return True
     if linkage == SINGLE:
         return False
-    if linkage == COMPLETE or not are_points(X):
+    if linkage == COMPLETE or not are_points(X) or (X.n <= FEW_ROWS and not suits_kdtree(X)):
         return True
     return X.metric == EUCLIDEAN and not on_squares(linkage)
 
 
+cdef inline bint repays_early_merges(const Matrix* X) noexcept nogil:
+    """Their searches cost more than filling the matrix does, but less than using a large one."""
+    return are_points(X) and (X.n >= 1500 if suits_kdtree(X) else X.n >= 4000 and X.d <= 128)
+
+
 cdef Status merge_all(Clusters* clusters) noexcept nogil:
     if is_reducible(clusters.linkage):
-        return follow_chains(clusters, INFINITY)
+        return follow_chains(clusters)
     return merge_closest(clusters)
 
 
@@ -71,45 +75,24 @@ cdef Status by_rows(const Matrix* X, Linkage linkage, Merge* merges, Run* run) n
     return release(&scratch, status)
 
 
-cdef Status from_members(
-    const Matrix* X, Linkage linkage, const Members* members, Merge* merges, double* cells,
-    Scratch* scratch,
-) noexcept nogil:
-    cdef Clusters clusters
-    cdef Triangle triangle
-    cdef Py_ssize_t c
-    cdef Status status = fill_triangle(X, linkage, members, cells, scratch.run)
-    if status == OK:
-        status = open_clusters(&clusters, linkage, members.count, 4, merges, scratch)
-    if status == OK:
-        status = open_triangle(&triangle, &clusters, cells, scratch)
-    if status != OK:
-        return status
-    for c in range(members.count):
-        clusters.sizes[c] = members.starts[c + 1] - members.starts[c]
-        clusters.rows[c] = members.rows[members.starts[c]]
-    return merge_all(&clusters)
-
-
 cdef Status by_matrix(const Matrix* X, Linkage linkage, Merge* merges, Run* run) noexcept nogil:
     """Room for all the distances is claimed first, so that a refusal comes at once. Only the part
     that is filled is ever backed by memory."""
     cdef Scratch scratch = new_scratch(run)
-    cdef Py_ssize_t n = X.n, i
-    cdef double* cells = take_doubles(&scratch, row_start(n))
-    cdef Members members = Members(
-        n, take_indices(&scratch, n + 1), take_indices(&scratch, n + 1), take_doubles(&scratch, n + 1)
-    )
-    cdef Status status = OK
-    if scratch.failed:
-        return release(&scratch, NO_MEMORY)
-    for i in range(n + 1):
-        members.starts[i] = members.rows[i] = i
-    if n >= EARLY_ROWS and are_points(X) and not is_wide(X):
-        status = merge_early(X, linkage, merges, &members, run)
+    cdef double* cells = take_doubles(&scratch, row_start(X.n))
+    cdef Members members = take_members(&scratch, X.n)
+    cdef bint early = repays_early_merges(X)
+    cdef Clusters clusters
+    cdef Triangle triangle
+    cdef Py_ssize_t room = MOST_NEIGHBORS if early else clamp(X.n // 256, 2, 16)
+    cdef Status status = open_clusters(&clusters, linkage, X.n, room, merges, &scratch)
+    if status == OK and early:
+        status = merge_early(&clusters, X, &members)
+    elif status == OK:
+        list_rows(&members, X.n)
     if status == OK:
-        status = from_members(X, linkage, &members, merges + n - members.count, cells, &scratch)
-    return release(&scratch, status)
+        status = open_triangle(&triangle, &clusters, X, &members, cells, &scratch)
+    return release(&scratch, merge_all(&clusters) if status == OK else status)
 
 
 cdef Status agglomerative(const Matrix* X, Linkage linkage, double* tree, Run* run) noexcept nogil:

@@ -8,9 +8,12 @@ followed only while merges pay for them, so there are O(n) searches on any data.
 Ties: a tip turns back to the cluster before it, and otherwise takes the first on its shortlist.
 """
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
-from cyclust._core.hierarchy.clusters cimport count_alive, is_alive, keep_alive, merge, nearest
+from cyclust._core.hierarchy.clusters cimport (
+    count_alive, holder, is_alive, keep_alive, merge, nearest,
+)
 from cyclust._core.kernels.shortlists cimport NOBODY, Neighbor, list_of
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take, take_labels
 from cyclust._core.runtime.sizes cimport ceil_div
@@ -125,7 +128,8 @@ cdef Status merge_all(Chains* chains, int32_t* queries) noexcept nogil:
     cdef Clusters* clusters = chains.clusters
     cdef Py_ssize_t spent = 0, count
     cdef Status status = OK
-    chains.links[0].slot, chains.states[0], chains.lead = 0, FOLLOWED, 1
+    chains.links[0].slot, chains.lead = holder(clusters, 0), 1
+    mark(chains, chains.links, 1, FOLLOWED)
     while status == OK:
         chains.lead = follow(chains, chains.links, chains.lead)
         if count_alive(clusters) == 1:
@@ -142,27 +146,30 @@ cdef Status merge_all(Chains* chains, int32_t* queries) noexcept nogil:
     return status
 
 
-cdef Status merge_proved(Chains* chains) noexcept nogil:
-    cdef Py_ssize_t before = 2 * chains.n_alive
-    cdef Status status = refresh(chains)
+cdef Chains new_chains(Clusters* clusters, double largest, Scratch* scratch) noexcept nogil:
+    cdef Py_ssize_t n = clusters.n, slot
+    cdef Chains chains = Chains(
+        clusters, largest, <Link*>take(scratch, n, sizeof(Link)), 0, <char*>take(scratch, n, 1),
+        take_labels(scratch, n), n,
+    )
+    for slot in range(0 if scratch.failed else n):
+        chains.alive[slot], chains.states[slot] = slot, FREE
+    return chains
+
+
+cdef Status follow_chains(Clusters* clusters) noexcept nogil:
+    cdef Scratch scratch = new_scratch(clusters.run)
+    cdef Chains chains = new_chains(clusters, INFINITY, &scratch)
+    cdef int32_t* queries = take_labels(&scratch, clusters.n)
+    return release(&scratch, NO_MEMORY if scratch.failed else merge_all(&chains, queries))
+
+
+cdef Status merge_proved(Clusters* clusters, double largest) noexcept nogil:
+    cdef Scratch scratch = new_scratch(clusters.run)
+    cdef Chains chains = new_chains(clusters, largest, &scratch)
+    cdef Py_ssize_t before = 2 * clusters.n
+    cdef Status status = NO_MEMORY if scratch.failed else refresh(&chains)
     while status == OK and chains.n_alive < before - before // 256:
         before = chains.n_alive
-        status = follow_others(chains)
-    return status
-
-
-cdef Status follow_chains(Clusters* clusters, double largest) noexcept nogil:
-    cdef Scratch scratch = new_scratch(clusters.run)
-    cdef Py_ssize_t n = clusters.n, slot
-    cdef int32_t* queries = take_labels(&scratch, n)
-    cdef Chains chains = Chains(
-        clusters, largest, <Link*>take(&scratch, n, sizeof(Link)), 0, <char*>take(&scratch, n, 1),
-        take_labels(&scratch, n), n,
-    )
-    if scratch.failed:
-        return release(&scratch, NO_MEMORY)
-    for slot in range(n):
-        chains.alive[slot], chains.states[slot] = slot, FREE
-    if clusters.space.search:
-        return release(&scratch, merge_all(&chains, queries))
-    return release(&scratch, merge_proved(&chains))
+        status = follow_others(&chains)
+    return release(&scratch, status)

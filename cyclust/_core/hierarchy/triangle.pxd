@@ -1,27 +1,36 @@
 from libc.stdint cimport int32_t
 
 from cyclust._core.hierarchy.clusters cimport Clusters
+from cyclust._core.hierarchy.pooling cimport Members
 from cyclust._core.hierarchy.rules cimport Union
+from cyclust._core.runtime.matrix cimport Matrix
 from cyclust._core.runtime.memory cimport Scratch
 from cyclust._core.runtime.status cimport Status
 
 cdef struct Triangle:
     Clusters* clusters
-    double* cells           # the lower triangle, row by row
-    int32_t* alive          # ascending
+    double* cells           # the lower triangle and its diagonal, row by row
+    const Matrix* X
+    bint unmeasured
+    int32_t* lines          # by slot: its row and column of the matrix
+    int32_t* alive          # the lines still in use, ascending
+    int32_t* slots          # of those
     Py_ssize_t n_alive
     double* newest          # the latest union's distance to each of `alive`
     # The job at hand:
-    Py_ssize_t a, b
+    Py_ssize_t a, b         # lines
     Union ab
     const int32_t* queries
     Py_ssize_t n_queries, step
 
-# Give clusters the space of a matrix of their distances, which it overwrites.
+# Give the clusters that `members` lists the space of a matrix, in `cells`. Its distances are squared
+# if the linkage asks for it. NO_DISTANCE if a pair of rows has none.
 cdef Status open_triangle(
-    Triangle* triangle, Clusters* clusters, double* cells, Scratch* keep
+    Triangle* triangle, Clusters* clusters, const Matrix* X, const Members* members, double* cells,
+    Scratch* keep,
 ) noexcept nogil
 
 
 cdef inline Py_ssize_t row_start(Py_ssize_t row) noexcept nogil:
-    return row * (row - 1) >> 1
+    """Also the doubles that `cells` must hold for so many rows."""
+    return row * (row + 1) >> 1

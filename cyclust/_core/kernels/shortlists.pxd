@@ -9,7 +9,7 @@ from libc.stdint cimport int32_t
 cdef enum:
     NOBODY = -1
     BOUND = -1          # the `time` of a key that is only a lower bound
-    MOST_NEIGHBORS = 128
+    MOST_NEIGHBORS = 32
 
 cdef struct Neighbor:
     double key
@@ -49,6 +49,18 @@ cdef inline double offer(Neighbor* entries, Py_ssize_t room, Neighbor new) noexc
             i -= 1
         entries[i] = new
     return entries[room - 1].key
+
+
+cdef inline void offer_all(
+    const Shortlists* lists, Py_ssize_t slot, const double* distances, const int32_t* others,
+    Py_ssize_t count,
+) noexcept nogil:
+    cdef Neighbor* entries = list_of(lists, slot)
+    cdef double floor = entries[lists.room - 1].key
+    cdef Py_ssize_t i
+    for i in range(count):
+        if distances[i] < floor and others[i] != slot:
+            floor = offer(entries, lists.room, Neighbor(distances[i], others[i], lists.now))
 
 
 cdef inline void drop_first(Neighbor* entries, Py_ssize_t room) noexcept nogil:

@@ -88,10 +88,22 @@ cdef double settle(void* context, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
     )
 
 
+cdef void look_up(Block others, Block tile, double* out) noexcept nogil:
+    cdef Matrix X = tile.packed.X[0]
+    cdef Py_ssize_t width = tile.packed.kernels.tile_rows, i, j, row
+    for j in range(width):
+        row = row_at(tile.packed, tile.first + min(j, tile.count - 1))
+        for i in range(others.count):
+            out[i * width + j] = given_distance(&X, row, row_at(others.packed, others.first + i))
+
+
 cdef void measure_strip(Block others, Block tile, double* out, double* spare) noexcept nogil:
     cdef const Matrix* X = tile.packed.X
     cdef Sides sides = Sides(others, tile, spare)
     cdef Py_ssize_t i, j, width = tile.packed.kernels.tile_rows
+    if is_given(X.metric):
+        look_up(others, tile, out)
+        return
     if not one_by_one(X):
         strip_kernels.measure(
             X, expands(X), others.panels, others.count, tile.panels, out, settle, &sides
