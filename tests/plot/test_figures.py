@@ -171,6 +171,14 @@ def test_criteria_ring_their_own_picks():
         assert ax.lines[-1].get_xydata().tolist() == [[3, selection.scores[name][2]]]
 
 
+def test_criteria_have_a_line_for_each_mixture_model():
+    options = {"method": "gaussian_mixture", "covariance": ["EII", "VVI"], "rng": 0}
+    selection = cyclust.choose_k(THREE_GROUPS, range(1, 4), **options)
+    figure = plot.criteria(selection)
+    for line, text in zip(figure.axes[0].lines[1:3], figure.legends[0].get_texts(), strict=True):
+        np.testing.assert_array_equal(line.get_ydata(), selection.models[text.get_text()]["bic"])
+
+
 def test_the_comparison_has_a_line_for_each_method():
     result = example("Comparison")
     figure = plot.comparison(result, ["davies_bouldin"])
