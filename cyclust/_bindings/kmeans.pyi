@@ -7,6 +7,7 @@ from cyclust._bindings.calls import Call
 from cyclust._bindings.rows import Rows
 
 SEEDINGS: dict[str, int]
+TOL: float
 ERRORS_ALONE: int
 
 def kmeans(
@@ -16,7 +17,7 @@ def kmeans(
     n_init: int,
     refine: bool,
     max_iter: int,
-    tol: float,
+    tol: float | None,
     seed: int,
     call: Call,
 ) -> tuple[NDArray[np.int32], NDArray[np.float64], float, int, bool]: ...

@@ -20,6 +20,7 @@ from cyclust._core.partition.source cimport Source
 from cyclust._core.runtime.status cimport TOO_FEW_ROWS, Status
 
 SEEDINGS = {"k-means++": KMEANS_PLUS_PLUS, "random": RANDOM_ROWS, "farthest": FARTHEST_FIRST}
+TOL = 1e-8
 ERRORS_ALONE = ERRORS   # the request for no more than each cluster's errors
 
 
@@ -39,7 +40,8 @@ def kmeans(Rows rows, k, init, n_init, refine, max_iter, tol, seed, Call call):
     cdef double[:, ::1] center_cells = centers
     cdef int32_t[::1] label_cells = labels
     cdef core.KMeansOptions options = core.KMeansOptions(
-        k, SEEDINGS[init] if named else GIVEN_CENTERS, n_init, refine, max_iter, tol, seed
+        k, SEEDINGS[init] if named else GIVEN_CENTERS, n_init, refine, max_iter,
+        TOL if tol is None else tol, seed,
     )
     cdef core.KMeansFit fit = core.KMeansFit(&center_cells[0, 0], &label_cells[0], 0, 0, False, 0)
     cdef Status status

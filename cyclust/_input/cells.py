@@ -36,7 +36,7 @@ def is_instance(value: object, module: str, name: str) -> bool:
 
 def is_lazy(X: Any) -> bool:
     """Whether X is a Dask collection, or wraps one."""
-    return hasattr(X, "__dask_layers__") and X.__dask_graph__() is not None
+    return hasattr(X, "__dask_graph__") and X.__dask_graph__() is not None
 
 
 def is_large_map(X: Any) -> bool:
@@ -62,7 +62,7 @@ def as_cells(X: Any, argument: str = "X") -> Cells:
             f"{argument} is a Dask collection, and this needs all its rows in memory at once. Pass "
             f"{argument}.compute() if it fits; otherwise {WHAT_SCALES}"
         )
-    if is_large_map(X) and X.ndim > 1 and not _is_ready(X):
+    if is_large_map(X) and X.ndim > 1 and X.dtype.kind in "biuf" and not _is_ready(X):
         raise TypeError(
             f"{argument} is a large memory map of {X.dtype}, and this needs all its rows at once as "
             f"aligned, native floats. Pass np.array({argument}) if it fits; otherwise {WHAT_SCALES}"

@@ -56,16 +56,17 @@ class DaskRows(Chunks):
         if get is require("dask.threaded").get:
             workers = min(call.n_threads, dask.config.get("num_workers", None) or call.n_threads)
             options, n_threads = {"num_workers": workers}, max(1, workers // len(inputs))
-        job, graph, level = self.job(task), dict(graph), []
+        job, graph = self.job(task), dict(graph)
+        level: list[Any] = []
         for first, keys in zip(accumulate(self.values.chunks[0], initial=0), inputs, strict=False):
-            level.append(key := (f"cyclust-pass-{name}", first))
-            graph[key] = (partial(_attempt, job, n_threads, first), *keys)
+            key = f"cyclust-pass-{name}", first
+            level.append(key)
+            graph[key] = _task(key, partial(_attempt, job, n_threads, first), keys)
         while len(level) > FAN_IN:
             groups = [level[i : i + FAN_IN] for i in range(0, len(level), FAN_IN)]
             level = [(f"cyclust-merge-{name}", len(groups), i) for i in range(len(groups))]
-            graph.update(
-                {a: (partial(_fold, merge), *b) for a, b in zip(level, groups, strict=True)}
-            )
+            for key, group in zip(level, groups, strict=True):
+                graph[key] = _task(key, partial(_fold, merge), group)
         value = _fold(merge, *get(graph, level, **options))[1]
         if isinstance(value, Exception):
             raise value
@@ -99,6 +100,11 @@ class DaskRows(Chunks):
         )
         graph = self.values.__dask_optimize__(merged, [a.__dask_keys__() for a in present])
         return dict(graph), list(zip(*keys, strict=True))
+
+
+def _task(key: Any, function: Callable[..., Any], inputs: Sequence[Any]) -> Any:
+    spec = require("dask.task_spec")
+    return spec.Task(key, function, *(each and spec.TaskRef(each) for each in inputs))
 
 
 def _beside(values: Any, column: Any) -> Any:

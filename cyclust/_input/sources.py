@@ -66,14 +66,6 @@ def as_new_source(X: Any, d: int, column_names: Names, metric: str, call: Call) 
     return _chunks(with_columns(cells, d, column_names, "X"), metric, None)
 
 
-def in_memory(source: Source, call: Call) -> Table:
-    """For work that needs all the rows at once. What would have to be loaded is refused."""
-    if isinstance(source, Table):
-        return source
-    cells = Cells(as_cells(source.values).values, source.row_names, source.column_names)
-    return as_table(cells, source.metric, call, sample_weight=source.weights)
-
-
 def each_row(
     source: Source, task: RowTask, call: Call, dtype: Any, width: int | None = None
 ) -> Any:

@@ -21,6 +21,7 @@ Options = ParamSpec("Options")
 Fit = TypeVar("Fit")
 Fields = dict[str, Any]
 
+TOL_AFTER_SAMPLE = 1e-5  # for k-means; smaller gains can go on for hundreds of passes
 ROUGH_CLUSTERS = 32  # for a sample that is to show only how the rows spread
 LABELS, LOG_DENSITIES, MEMBERSHIPS = range(3)  # a mixture's verdicts
 
@@ -66,15 +67,16 @@ def _kmeans(
     n_init: int,
     refine: bool,
     max_iter: int,
-    tol: float,
+    tol: float | None,
     seed: int,
     call: Call,
 ) -> tuple[Any, ...]:
-    named = isinstance(start, str)
+    named, default_tol = isinstance(start, str), kmeans.TOL
     if named or (refine and max_iter):
         sample = seeding_sample(chunks, k, seed, call).rows
         start = kmeans.kmeans(sample, k, start, n_init, refine, max_iter, tol, seed, call)[1]
-    chunks = chunks.covering(start)
+        default_tol = TOL_AFTER_SAMPLE
+    chunks, tol = chunks.covering(start), default_tol if tol is None else tol
     accumulate = chunks.passes(kmeans.chunk_pass, kmeans.merge, k, call)
     centers, *rest = kmeans.lloyd_over(accumulate, chunks.frame, start, max_iter, tol, named, call)
     return chunks.map(nearest(centers), call, np.int32), centers, *rest
@@ -115,7 +117,9 @@ def _som(chunks: Chunks, plan: Any, start: Any, seed: int, call: Call) -> Fields
         sample = stand_in(chunks, seed, call, 2 * k).rows
         start = som.som(sample, plan._replace(epochs=0), start, seed, call)["centers"]
     chunks = chunks.covering(start)
-    fit = som.som_over(chunks.passes(som.chunk_pass, som.merge, k, call), chunks.frame, plan, start, call)
+    fit = som.som_over(
+        chunks.passes(som.chunk_pass, som.merge, k, call), chunks.frame, plan, start, call
+    )
     return fit | {"labels": chunks.map(nearest(fit["centers"]), call, np.int32)}
 
 
@@ -180,7 +184,9 @@ def _from_given_start(chunks: Chunks, fit: Fields, start: Any, call: Call) -> Fi
     prior = fit["prior_variances"] = np.where(variances > 0, variances, fit["prior_variances"])
     covariances = fit["scaled_covariances"]
     covariances[:] = prior if covariances.ndim == 2 else np.diag(prior)
-    fit = mixture.em_over(by_label, frame, fit | {"weights": np.full(k, 1 / k)}, 1, 0.0, False, call)
+    fit = mixture.em_over(
+        by_label, frame, fit | {"weights": np.full(k, 1 / k)}, 1, 0.0, False, call
+    )
     return fit | {"centers": np.where(prior > 0, start, fit["centers"])} if start.ndim == 2 else fit
 
 
