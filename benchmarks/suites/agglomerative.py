@@ -40,6 +40,10 @@ def quitefastmst(X: Any) -> Any:
     return mst_euclid(X)[0]
 
 
+def clusters(n: int, d: int) -> Any:
+    return blobs(n, d, 30)
+
+
 def given(n: int) -> Any:
     from scipy.spatial.distance import pdist
 
@@ -74,7 +78,7 @@ def job(
     d: int,
     metric: str = "euclidean",
     *,
-    data: Callable[[int, int], Any] = partial(blobs, k=30),
+    data: Callable[[int, int], Any] = clusters,
     kind: str = "",
     peers: dict[str, Heights] | None = None,
     target: float | None = None,

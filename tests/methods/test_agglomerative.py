@@ -7,6 +7,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
 
 import cyclust
+
 from oracles.distances import distances
 from oracles.linkage import SQUARED, replay
 from support import R, blobs, reference, same_partition, table
@@ -111,10 +112,16 @@ def test_any_lattice_gives_a_valid_tree(linkage, n, d, levels, seed):
     replay(tree, squareform(pdist(X)), linkage, atol=1e-13)
 
 
-@pytest.mark.parametrize(("n", "d"), [(1600, 3), (2100, 5), (1050, 37), (700, 300), (90, 700)])
+@pytest.mark.parametrize(("n", "d"), [(1600, 3), (400, 4), (1050, 37), (700, 300), (90, 700)])
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_equals_scipy_without_ties(linkage, n, d):
     X = blobs(n, d, 9)
+    assert_same_tree(tree_of(X, linkage), hierarchy.linkage(X, linkage))
+
+
+@pytest.mark.parametrize("linkage", ["single", "ward"])
+def test_equals_scipy_in_a_kd_tree_of_five_columns(linkage):
+    X = blobs(4100, 5, 9)
     assert_same_tree(tree_of(X, linkage), hierarchy.linkage(X, linkage))
 
 

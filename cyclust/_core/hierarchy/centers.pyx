@@ -36,7 +36,7 @@ cdef bint are_points(const Matrix* X) noexcept nogil:
 
 
 cdef bint suits_kdtree(const Matrix* X) noexcept nogil:
-    return X.d <= 4 or (X.d <= MOST_COLUMNS and X.n >= 1 << (2 * X.d + 1))
+    return X.d <= 4 or (X.d <= MOST_COLUMNS and X.n >= 128 << X.d)
 
 
 cdef inline double between(const Points* points, Py_ssize_t a, Py_ssize_t b) noexcept nogil:

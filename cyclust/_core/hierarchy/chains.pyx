@@ -77,7 +77,7 @@ cdef Py_ssize_t follow(Chains* chains, Link* links, Py_ssize_t length) noexcept 
     return length
 
 
-cdef inline void mark(Chains* chains, const Link* links, Py_ssize_t length, char state) noexcept nogil:
+cdef void mark(Chains* chains, const Link* links, Py_ssize_t length, char state) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(length):
         chains.states[links[i].slot] = state

@@ -3,7 +3,7 @@
 Centroid and median linkage need this, because a union may be nearer than both its parts. A union
 starts with an empty shortlist, so each pair is covered by the list of its younger cluster, and the
 least key in the heap bounds every distance. A search is made only for the cluster at the top:
-about two for each merge in practice. Of equal keys, the one already at the top stays there.
+O(n) of them in practice, though that is not proved. Of equal keys, the top one stays there.
 """
 
 from libc.stdint cimport int32_t

@@ -11,4 +11,6 @@ cdef struct Edges:
     bint unmeasured
 
 # Give single rows a space in any metric, good for `span` only. A search may return NO_DISTANCE.
-cdef Status open_edges(Edges* edges, Clusters* clusters, const Matrix* X, Scratch* keep) noexcept nogil
+cdef Status open_edges(
+    Edges* edges, Clusters* clusters, const Matrix* X, Scratch* keep
+) noexcept nogil

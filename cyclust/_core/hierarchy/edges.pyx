@@ -73,7 +73,9 @@ cdef Status search(void* state, const int32_t* queries, Py_ssize_t count) noexce
     return release(&scratch, NO_DISTANCE if status == OK and edges.unmeasured else status)
 
 
-cdef Status open_edges(Edges* edges, Clusters* clusters, const Matrix* X, Scratch* keep) noexcept nogil:
+cdef Status open_edges(
+    Edges* edges, Clusters* clusters, const Matrix* X, Scratch* keep
+) noexcept nogil:
     edges.clusters, edges.unmeasured = clusters, False
     clusters.space = Space(edges, NULL, NULL, search)
     return open_pairs(&edges.rows, X, NULL, X.n, keep)

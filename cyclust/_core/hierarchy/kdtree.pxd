@@ -15,7 +15,9 @@ cdef struct KdTree:
 
 # Index the points of single rows. They are put in the tree's order: `points.cells` is replaced, and
 # `clusters.rows` says where each came from.
-cdef Status open_kdtree(KdTree* tree, Clusters* clusters, Points* points, Scratch* keep) noexcept nogil
+cdef Status open_kdtree(
+    KdTree* tree, Clusters* clusters, Points* points, Scratch* keep
+) noexcept nogil
 
 # Point a has moved, and point b is gone.
 cdef void update_kdtree(KdTree* tree, Py_ssize_t a, Py_ssize_t b) noexcept nogil

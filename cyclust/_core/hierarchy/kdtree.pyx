@@ -43,7 +43,7 @@ cdef inline int32_t tag_of(double key) noexcept nogil:
 
 
 cdef void select(double* keys, Py_ssize_t count, Py_ssize_t rank) noexcept nogil:
-    """Bring the `rank` least of some distinct keys to the front (Hoare's FIND, without branches)."""
+    """Bring the `rank` least of some distinct keys to the front (Hoare's FIND, branch-free)."""
     cdef Random rng = Random(count)
     cdef Py_ssize_t i, below
     cdef double key, pivot, a, b
@@ -76,7 +76,9 @@ cdef inline void empty_box(double* box, Py_ssize_t d) noexcept nogil:
     box[2 * d] = 0
 
 
-cdef inline void cover(double* box, const double* low, const double* high, Py_ssize_t d) noexcept nogil:
+cdef inline void cover(
+    double* box, const double* low, const double* high, Py_ssize_t d
+) noexcept nogil:
     cdef Py_ssize_t j
     for j in range(d):
         box[j], box[d + j] = min(box[j], low[j]), max(box[d + j], high[j])
@@ -191,7 +193,7 @@ cdef Status arrange(KdTree* tree) noexcept nogil:
 
 
 cdef void move_rows(KdTree* tree, int level, Py_ssize_t node) noexcept nogil:
-    """`fit_box`, after copying a leaf's points from `keys` to the slots that are their positions."""
+    """`fit_box`, after moving a leaf's points from `keys` to the slots at their positions."""
     cdef Boxes* boxes = &tree.boxes
     cdef Py_ssize_t d = boxes.points.d, i, j
     if level == boxes.depth:
@@ -203,7 +205,9 @@ cdef void move_rows(KdTree* tree, int level, Py_ssize_t node) noexcept nogil:
     fit_box(tree, level, node)
 
 
-cdef Status open_kdtree(KdTree* tree, Clusters* clusters, Points* points, Scratch* keep) noexcept nogil:
+cdef Status open_kdtree(
+    KdTree* tree, Clusters* clusters, Points* points, Scratch* keep
+) noexcept nogil:
     cdef Py_ssize_t n = clusters.n, nodes = <Py_ssize_t>2 << depth_for(n), slot
     cdef Boxes boxes = Boxes(
         points[0], take_labels(keep, n), take_labels(keep, n), n, 0,
@@ -243,10 +247,8 @@ cdef inline bint holds(const double* box, const double* point, Py_ssize_t d) noe
 cdef void search_task(void* job, Py_ssize_t index, int thread) noexcept nogil:
     cdef KdTree* tree = <KdTree*>job
     cdef Py_ssize_t first = index * QUERIES_PER_TASK
-    kernels.search(
-        &tree.boxes, tree.queries + first, min(tree.n_queries - first, <Py_ssize_t>QUERIES_PER_TASK),
-        &tree.clusters.lists,
-    )
+    cdef Py_ssize_t count = min(tree.n_queries - first, <Py_ssize_t>QUERIES_PER_TASK)
+    kernels.search(&tree.boxes, tree.queries + first, count, &tree.clusters.lists)
 
 
 cdef Status search_kdtree(KdTree* tree, const int32_t* queries, Py_ssize_t count) noexcept nogil:

@@ -152,7 +152,8 @@ cdef Status shrink(Rosters* rosters, const Matrix* X) noexcept nogil:
 cdef Status merge_early(Clusters* clusters, const Matrix* X, Members* members) noexcept nogil:
     cdef Scratch scratch = new_scratch(clusters.run)
     cdef Rosters rosters
-    rosters.clusters, rosters.all, rosters.unproved = clusters, members[0], take_members(&scratch, X.n)
+    rosters.clusters = clusters
+    rosters.all, rosters.unproved = members[0], take_members(&scratch, X.n)
     cdef Status status = open_rosters(&rosters, X, &scratch)
     if status == OK:
         status = shrink(&rosters, X)

@@ -8,7 +8,7 @@ every layer.
 from libc.string cimport memset
 
 from cyclust._core.hierarchy.rules cimport COMPLETE
-from cyclust._core.rows.packing cimport Packed, Stage, new_packed
+from cyclust._core.rows.packing cimport Packed, Stage, panel_kernels
 from cyclust._core.rows.pairs cimport (
     Block, block_at, measure_strip, open_pairs, spare_size, take_block_stages,
 )
@@ -127,7 +127,7 @@ cdef Status sweep_clusters(
 ) noexcept nogil:
     cdef Scratch scratch = new_scratch(run)
     cdef Sweep sweep
-    cdef Py_ssize_t n = some.starts[some.count], width = new_packed(X, F64, NULL, 0).kernels.tile_rows
+    cdef Py_ssize_t n = some.starts[some.count], width = panel_kernels(F64).tile_rows
     cdef Py_ssize_t step = round_up(clamp(n // 16, 1, MOST_BAND_ROWS), width)
     cdef Py_ssize_t band_size = round_up(step + size_of(some, some.count - 1) - 1, 4)
     sweep.some, sweep.all, sweep.largest, sweep.width = some, all, linkage == COMPLETE, width

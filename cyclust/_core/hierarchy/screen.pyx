@@ -137,7 +137,8 @@ cdef void sift(
 cdef void search_task(void* job, Py_ssize_t index, int thread) noexcept nogil:
     cdef Screen* screen = <Screen*>job
     cdef int32_t[MOST_QUERIES] slots
-    cdef Py_ssize_t count = min(screen.step, screen.n_queries - index * screen.step), i, unproved = 0
+    cdef Py_ssize_t count = min(screen.step, screen.n_queries - index * screen.step)
+    cdef Py_ssize_t i, unproved = 0
     memcpy(slots, screen.queries + index * screen.step, count * sizeof(int32_t))
     sift(screen, slots, count, False, thread)
     for i in range(count):

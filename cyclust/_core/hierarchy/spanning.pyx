@@ -2,8 +2,8 @@
 
 In each round every group of rows but the largest takes its shortest edge to another, so there are
 at most log2(n) + 1 rounds. A row is searched again only if its shortlist has run out below its
-group's best edge. Of equal edges a group takes that of its first row; one that would close a cycle
-can only be tied with the rest of the cycle, and is left out.
+group's best edge. Of equal edges a group takes the first that it found; one that would close a
+cycle can only be tied with the rest of the cycle, and is left out.
 """
 
 from libc.math cimport INFINITY, fabs, signbit

@@ -19,7 +19,6 @@ from cyclust._core.runtime.status cimport NO_DISTANCE, NO_MEMORY, OK
 from cyclust._core.runtime.threads cimport parallel_for
 
 
-
 cdef extern from * nogil:
     """
     #ifdef __GNUC__

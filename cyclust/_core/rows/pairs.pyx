@@ -51,7 +51,9 @@ cdef Status open_pairs(
         packed.origin = <double*>take_zeros(keep, X.d, sizeof(double))
     if keep.failed:
         return NO_MEMORY
-    return keep_packed(packed, keep) if n * X.d <= (SMALL_COPY if X.single else LARGEST_COPY) else OK
+    if n * X.d > (SMALL_COPY if X.single else LARGEST_COPY):
+        return OK
+    return keep_packed(packed, keep)
 
 
 cdef Stage* take_block_stages(const Packed* packed, Py_ssize_t count, Scratch* keep) noexcept nogil:
@@ -174,4 +176,6 @@ cdef double angle(
     if not (exact.normalize(x, shared, center) and exact.normalize(y, shared, center)):
         return NAN
     exact.squared_distances(x, y, 1, shared, &square)
-    return max(0.0, min(square / 2, 2 - square / 2)) if metric == ABSOLUTE_CORRELATION else square / 2
+    if metric == ABSOLUTE_CORRELATION:
+        return max(0.0, min(square / 2, 2 - square / 2))
+    return square / 2
