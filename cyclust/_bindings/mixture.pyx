@@ -50,7 +50,8 @@ cdef class Fit:
         self.weights, self.means, self.covariances = weights, means, covariances
         self.empty, self.prior = empty, prior
         self.fit.mixture.weights, self.fit.mixture.means = start_of(weights), start_of(means)
-        self.fit.mixture.covariances, self.fit.mixture.empty = start_of(covariances), start_of(empty)
+        self.fit.mixture.covariances = start_of(covariances)
+        self.fit.mixture.empty = start_of(empty)
         self.fit.prior.variances = start_of(prior)
 
     cdef dict fields(self):
@@ -82,10 +83,8 @@ cdef class Fit:
 
 
 cdef Fit copy_of(fields, Py_ssize_t d):
-    arrays = [
-        np.array(fields[name], float, order="C")
-        for name in ("weights", "centers", "scaled_covariances", "empty_directions", "prior_variances")
-    ]
+    names = "weights", "centers", "scaled_covariances", "empty_directions", "prior_variances"
+    arrays = [np.array(fields[name], float, order="C") for name in names]
     cdef Model model = <Model><int>MODELS.index(fields["model"])
     k, n_empty = len(arrays[0]), len(arrays[3])
     shapes = [(k,), (k, d), covariance_shape(model, k, d), (n_empty, d), (d,)]
@@ -100,7 +99,9 @@ cdef Fit copy_of(fields, Py_ssize_t d):
     return copy
 
 
-def gaussian_mixture(Rows rows, k, model, init, n_init, regularization, max_iter, tol, seed, Call call):
+def gaussian_mixture(
+    Rows rows, k, model, init, n_init, regularization, max_iter, tol, seed, Call call
+):
     """Return the fit, with labels and memberships. `init` is a name, k centres or n labels."""
     cdef MixtureOptions options = MixtureOptions(
         k, AUTOMATIC if model is None else <Model><int>MODELS.index(model), VARIED, n_init,
@@ -167,7 +168,7 @@ def merge(into, later):
 
 
 def em_over(accumulate, Rows frame, fields, max_iter, double tol, bint renumber, Call call):
-    """Return the fit that goes on from an earlier one, with `accumulate(model, request)` as the pass."""
+    """Return the fit that goes on from an earlier one. The pass is `accumulate(model, request)`."""
     cdef Fit out = copy_of(fields, frame.matrix.d)
     cdef parameters.Mixture* start = &out.fit.mixture
     cdef bint oriented = is_oriented(start.model)

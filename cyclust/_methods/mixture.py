@@ -173,10 +173,11 @@ def gaussian_mixture(
         Starts of several kinds, or all of one: k-means, or the rows nearest to k-means++ seeds or
         to random rows. Otherwise the centres themselves, or a label for each row.
     n_init : int
-        The number of starts. Each has a short run, and the best goes on. A given start is used once.
+        The number of starts. Each has a short run, and the best goes on. A given one is used once.
     regularization : float, optional
         The strength of the prior: each component counts this many more rows, with the variances
-        that the clusters of the first start have. It is 0.001 by default, and 0 is textbook EM.
+        that the clusters of the first start have. By default it rises from 0.0001, where rows are
+        plentiful, to 1, where a component has no more rows than columns. 0 is textbook EM.
     max_iter : int
         The most updates after the start.
     tol : float
@@ -207,7 +208,10 @@ def gaussian_mixture(
     """
     one_of("covariance", covariance, ("auto", *ALIASES, *MODELS))
     model = None if covariance == "auto" else ALIASES.get(covariance, covariance)
-    n_init, max_iter = whole_number("n_init", n_init, 1, 2**20), whole_number("max_iter", max_iter, 0)
+    n_init, max_iter = (
+        whole_number("n_init", n_init, 1, 2**20),
+        whole_number("max_iter", max_iter, 0),
+    )
     tol, seed = real_number("tol", tol, 0), seed_from(rng)
     if regularization is not None:
         regularization = real_number("regularization", regularization, 0, 1e100)

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from support import R
 
 from cyclust._bindings import linalg
 from cyclust._bindings.calls import Call, CoreError
+
+from support import R
 
 
 def symmetric_matrices(d):

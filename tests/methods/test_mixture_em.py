@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oracles import mixture as naive
 from sklearn.mixture import GaussianMixture
-from support import R, blobs, reference, table
 
 from cyclust import gaussian_mixture
 from cyclust._bindings import mixture as core
 from cyclust._input.options import running
 from cyclust._input.table import as_table
 from cyclust._methods.mixture import ALIASES, MODELS
+
+from oracles import mixture as naive
+from support import R, blobs, reference, table
 
 pytestmark = [pytest.mark.kernels, pytest.mark.filterwarnings("ignore:.*converge")]
 
@@ -77,7 +78,9 @@ def test_the_limit_is_mclusts(name, model):
 
 
 @pytest.mark.parametrize("covariance", ["full", "diag"])
-@pytest.mark.parametrize(("d", "k", "missing"), [(4, 3, 0.5), (9, 10, 0.3), (7, 2, 0.01), (6, 3, 0)])
+@pytest.mark.parametrize(
+    ("d", "k", "missing"), [(4, 3, 0.5), (9, 10, 0.3), (7, 2, 0.01), (6, 3, 0)]
+)
 def test_weighted_steps_with_missing_cells_are_exact(covariance, d, k, missing):
     X, w = blobs(400, d, k, missing=missing), R(1).integers(0, 4, 400).astype(float)
     before, result = (after(t, X, k, covariance, regularization=0, sample_weight=w) for t in (2, 3))
@@ -90,7 +93,9 @@ def test_weighted_steps_with_missing_cells_are_exact(covariance, d, k, missing):
     scores = naive.scores(X, *parameters(result))
     assert np.allclose(result.memberships, naive.memberships(X, *parameters(result)), 0, 1e-9)
     assert result.log_likelihood == pytest.approx(w @ naive.log_density(X, *parameters(result)))
-    assert result.icl == pytest.approx(result.n_parameters * np.log(w.sum()) - 2 * w @ scores.max(1))
+    assert result.icl == pytest.approx(
+        result.n_parameters * np.log(w.sum()) - 2 * w @ scores.max(1)
+    )
 
 
 @given(

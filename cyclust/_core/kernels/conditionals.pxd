@@ -2,7 +2,7 @@ from cyclust._core.kernels.gaussians cimport Gaussians
 
 # The components again, for rows with missing cells: `lanes` of them to a group, and each number of
 # a group in one vector. A group holds its constants, its d means and its precision: d x d if the
-# model is oriented, or the diagonal. Lanes past k repeat the last component.
+# model is oriented, or the diagonal. Lanes past k hold any valid component.
 
 # One thread's space for a row. What is counted in vectors has `lanes` doubles for each.
 cdef struct Slate:

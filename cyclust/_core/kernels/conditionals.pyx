@@ -73,11 +73,13 @@ cdef inline void set_system(const Gaussians* model, Group group, Slate* slate) n
     cdef vec* system = <vec*>slate.system
     for a in range(m):
         j = slate.missing[a]
-        for b in range(a + 1):
-            system[triangle(a, b)] = group.precision[j * d + slate.missing[b]] if model.oriented else splat(0)
         if model.oriented:
+            for b in range(a + 1):
+                system[triangle(a, b)] = group.precision[j * d + slate.missing[b]]
             system[triangle(m, a)] = inner(group.precision + j * d, <vec*>slate.gaps, d)
         else:
+            for b in range(a):
+                system[triangle(a, b)] = splat(0)
             system[triangle(a, a)], system[triangle(m, a)] = group.precision[j], splat(0)
     system[triangle(m, m)] = splat(0)
     if model.n_empty:
@@ -159,13 +161,14 @@ cdef void score(
     cdef Py_ssize_t c, i
     cdef Group group
     cdef vec squares, constant
+    cdef double log_tether = model.log_unit - log(model.slack) / 2 if model.n_empty else 0.0
     for c from 0 <= c < model.k by LANES:
         group = group_at(model, slate, c)
         squares = fill_in(model, group, slate, True)
         squares += squared_length(model, group, <vec*>slate.gaps)
         constant = group.constant - splat(slate.n_missing * model.log_unit)
         if model.n_empty:
-            constant += unseen_directions(model, slate) * splat(model.log_unit - log(model.slack) / 2)
+            constant += unseen_directions(model, slate) * splat(log_tether)
         constant = vmax(constant - splat(0.5) * squares, splat(lowest_score()))
         for i in range(min(model.k - c, <Py_ssize_t>LANES)):
             scores[(c + i) * stride] = lane(constant, i)

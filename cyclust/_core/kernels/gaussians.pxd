@@ -1,9 +1,11 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint8_t
 
 from cyclust._core.runtime.sizes cimport round_up
 
 cdef enum:
     PADDING = 8         # doubles in the widest vector
+    NARROW = 4          # the most columns whose products all fit the registers
+    MOST_ROWS = 240     # in a block: rounded up to whole tiles, they are counted in a byte
 
 # k Gaussians, as a pass reads them. The log of a component's weight times its density at x is
 # constant - |root (x - mean)|^2 / 2. A constant column has a root of zero.
@@ -20,30 +22,23 @@ cdef struct Gaussians:
     double slack            # the variance with which filled-in rows are held to that
     double log_unit         # what each dimension adds to a constant
 
-# One component's sums over the rows, each times its membership and weight, of 1, of x - mean, of
-# whether a cell is missing, and of the products of x - mean: their lower triangle, or its diagonal.
-cdef struct Moments:
-    double* weight
-    double* sums
-    double* missing
-    double* squares         # rows are padded
-
 # One thread's space for a block of rows. Arrays by row are `stride` long, which is whole tiles.
 cdef struct Sheet:
     const double* panels
     const double* weights
     Py_ssize_t count, stride
+    const void* upcoming    # the cells of the next block, to be fetched meanwhile
+    Py_ssize_t upcoming_bytes
     double* scores          # by component, then row: first logarithms, then ratios to the largest
     double* factors         # ratio x factor = membership x weight
     double* log_densities
     int32_t* labels
     double* rows            # row-major and padded
-    int32_t* listed
+    uint8_t* listed
     double* shares
     double* deviations      # as large as `rows`
 
 cdef struct GaussianKernels:
-    Py_ssize_t narrow       # up to this many columns, `add_panels` beats `add_rows`
     void (*score)(const Gaussians* model, Sheet* sheet) noexcept nogil
     # Turn scores into ratios. Add the log densities to totals[0], and the best scores to totals[1].
     void (*normalize)(Py_ssize_t k, Sheet* sheet, double* totals) noexcept nogil
@@ -51,14 +46,6 @@ cdef struct GaussianKernels:
     void (*label)(Py_ssize_t k, Sheet* sheet) noexcept nogil
     # Give each row wholly to the component of its label.
     void (*harden)(Py_ssize_t k, Sheet* sheet) noexcept nogil
-    # Add to k records of moments. Every row must be complete.
-    void (*add_panels)(
-        const Gaussians* model, const Sheet* sheet, bint products, double* records
-    ) noexcept nogil
-    # The same from row-major rows, of which those with a factor of zero may be incomplete.
-    void (*add_rows)(
-        const Gaussians* model, Sheet* sheet, const double* rows, bint products, double* records
-    ) noexcept nogil
 
 
 cdef inline Py_ssize_t padded(Py_ssize_t d) noexcept nogil:
@@ -67,18 +54,6 @@ cdef inline Py_ssize_t padded(Py_ssize_t d) noexcept nogil:
 
 cdef inline Py_ssize_t root_size(Py_ssize_t d, bint oriented) noexcept nogil:
     return d * d if oriented else padded(d)
-
-
-cdef inline Py_ssize_t moments_size(Py_ssize_t d, bint products) noexcept nogil:
-    return PADDING + padded(d) * (2 + (padded(d) if products else 1))
-
-
-cdef inline Moments moments_of(
-    const double* records, Py_ssize_t c, Py_ssize_t d, bint products
-) noexcept nogil:
-    cdef double* record = <double*>records + c * moments_size(d, products)
-    cdef double* sums = record + <int>PADDING
-    return Moments(record, sums, sums + padded(d), sums + 2 * padded(d))
 
 
 cdef inline double negligible_ratio() noexcept nogil:

@@ -1,8 +1,8 @@
 """Eigenvalues and eigenvectors of a symmetric matrix.
 
-Householder's reduction to tridiagonal form, then implicit QR steps with Wilkinson's shift (Golub and
-Van Loan, Matrix Computations, section 8.3). Throughout, A = V' T V with orthonormal rows in V. It
-costs about 9 d^3 operations, and each eigenvalue is exact to rounding in the largest.
+Householder's reduction to tridiagonal form, then implicit QR steps with Wilkinson's shift (Golub
+and Van Loan, Matrix Computations, section 8.3). Throughout, A = V' T V with orthonormal rows in V.
+It costs about 9 d^3 operations, and each eigenvalue is exact to rounding in the largest.
 """
 
 from libc.float cimport DBL_EPSILON

@@ -4,14 +4,17 @@ from libc.string cimport memset
 
 
 cdef inline double dot(const double* a, const double* b, Py_ssize_t n) noexcept nogil:
-    cdef double[4] sums = [0, 0, 0, 0]
-    cdef Py_ssize_t i, j, whole = n - n % 4
-    for i from 0 <= i < whole by 4:
-        for j in range(4):
+    cdef double[8] sums = [0, 0, 0, 0, 0, 0, 0, 0]
+    cdef Py_ssize_t i, j, whole = n - n % 8
+    cdef double rest = 0
+    for i from 0 <= i < whole by 8:
+        for j in range(8):
             sums[j] += a[i + j] * b[i + j]
     for i in range(whole, n):
-        sums[0] += a[i] * b[i]
-    return (sums[0] + sums[2]) + (sums[1] + sums[3])
+        rest += a[i] * b[i]
+    for j in range(4 if whole else 0):
+        rest += sums[j] + sums[j + 4]
+    return rest
 
 
 cdef inline void add_multiple(

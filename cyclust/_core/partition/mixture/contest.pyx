@@ -10,14 +10,14 @@ from libc.string cimport memcpy
 
 from cyclust._core.partition.mixture.em cimport Em, assess, climb, new_em, new_estimate
 from cyclust._core.partition.mixture.expectation cimport (
-    Expectation, expectation_source, open_expectation,
+    Expectation, expectation_source, keep_rows, open_expectation,
 )
 from cyclust._core.partition.mixture.models cimport (
     covariance_size, is_oriented, rows_in_all, rows_per_component,
 )
 from cyclust._core.partition.mixture.spread cimport measure_spread
 from cyclust._core.partition.mixture.starts cimport (
-    CENTERS, Views, fit_labels, open_views, partition_view,
+    CENTERS, VARIED, Views, fit_labels, halve_rows, open_views, partition_view,
 )
 from cyclust._core.runtime.memory cimport new_scratch, release, take, take_doubles, take_labels
 from cyclust._core.runtime.random cimport Random, random_stream
@@ -28,6 +28,7 @@ cdef enum:
     SHORT_RUN = 50          # updates
     CATCH_UP = 2            # updates on all the rows, after a short run on a sample
     LEAST_SAMPLE = 2048
+    SAMPLE_MARGIN = 10      # times the rows that the components need
     SMALL_PASS = 1 << 22    # products
 
 cdef double SHORT_TOL = 1e-4
@@ -56,8 +57,10 @@ cdef Status open_bench(
 ) noexcept nogil:
     cdef bint oriented = is_oriented(estimate.mixture.model)
     open_expectation(&bench.state, rows, estimate.mixture.k, oriented, setting.space.n_empty, keep)
-    bench.em = new_em(expectation_source(&bench.state), estimate, &setting.space, &setting.prior, keep)
-    return NO_MEMORY if keep.failed else OK
+    bench.em = new_em(
+        expectation_source(&bench.state), estimate, &setting.space, &setting.prior, keep
+    )
+    return NO_MEMORY if keep.failed else keep_rows(&bench.state, keep)
 
 
 cdef Status begin_first(const Setting* setting, Bench* bench) noexcept nogil:
@@ -82,11 +85,15 @@ cdef Status begin_later(
     cdef double* variances = take_doubles(scratch, rows.d)
     cdef int32_t* labels = take_labels(scratch, rows.n)
     cdef Py_ssize_t c
+    cdef Status status
     if scratch.failed:
         return NO_MEMORY
-    cdef Status status = partition_view(
-        &contest.views, options.start, index, options.k, &rng, means, labels, scratch.run
-    )
+    if index == options.n_init:
+        status = halve_rows(&contest.views, options.k, labels, scratch.run)
+    else:
+        status = partition_view(
+            &contest.views, options.start, index, options.k, &rng, means, labels, scratch.run
+        )
     for c in range(options.k):
         memcpy(means + c * rows.d, contest.setting.space.anchor, rows.d * sizeof(double))
     if status == OK:
@@ -120,8 +127,10 @@ cdef Status try_start(const Contest* contest, Py_ssize_t index, Run* run) noexce
         max_iter = min(max_iter - (CATCH_UP if sampled else 0), <Py_ssize_t>SHORT_RUN)
         tol = max(tol, SHORT_TOL)
     cdef Status status = open_bench(&bench, setting, rows, &entry.estimate, &scratch)
-    if status == OK:
-        status = begin_later(contest, index, &bench, &scratch) if index else begin_first(setting, &bench)
+    if status == OK and index == 0:
+        status = begin_first(setting, &bench)
+    elif status == OK:
+        status = begin_later(contest, index, &bench, &scratch)
     if status == OK:
         status = climb(&bench.em, max_iter, tol)
     if status == OK and not sampled:
@@ -146,11 +155,12 @@ cdef inline bint is_fatal(Status status) noexcept nogil:
 cdef Status try_starts(Contest* contest) noexcept nogil:
     cdef const Matrix* X = contest.setting.X
     cdef Model model = contest.entries[0].estimate.mixture.model
-    cdef double products = contest.setting.options.k * <double>covariance_size(model, X.d) * (X.n + X.d)
-    cdef bint side_by_side = contest.count > 1 and products < SMALL_PASS
+    cdef double size = contest.setting.options.k * covariance_size(model, X.d)
+    cdef bint side_by_side = contest.count > 1 and size * (X.n + X.d) < SMALL_PASS
     cdef Py_ssize_t index
-    if side_by_side and parallel_for(contest.run, start_task, contest, contest.count, INFINITY) != OK:
-        return STOPPED
+    if side_by_side:
+        if parallel_for(contest.run, start_task, contest, contest.count, INFINITY) != OK:
+            return STOPPED
     for index in range(contest.count):
         if not side_by_side:
             contest.entries[index].status = try_start(contest, index, contest.run)
@@ -171,41 +181,77 @@ cdef Entry* leader(const Contest* contest) noexcept nogil:
     cdef Py_ssize_t index
     for index in range(contest.count):
         entry = &contest.entries[index]
-        if entry.status == OK and (not best or beats(contest.setting, &entry.estimate, &best.estimate)):
-            best = entry
+        if entry.status == OK:
+            if not best or beats(contest.setting, &entry.estimate, &best.estimate):
+                best = entry
     return best
+
+
+cdef Status finish_leader(const Contest* contest) noexcept nogil:
+    """Run the leader to the end, and the next if that collapses."""
+    cdef const MixtureOptions* options = contest.setting.options
+    cdef Entry* entry = leader(contest)
+    while entry and not entry.final:
+        entry.status = go_on(
+            contest.setting, &entry.estimate, options.max_iter, options.tol, contest.run
+        )
+        if is_fatal(entry.status):
+            return entry.status
+        entry.final = True
+        entry = leader(contest)
+    return OK
+
+
+cdef Status try_last_resort(Contest* contest, Model model, Scratch* keep) noexcept nogil:
+    """A start with clusters of even size, if no other has come to a sound fit."""
+    cdef const Setting* setting = contest.setting
+    cdef Entry* entry = leader(contest)
+    cdef bint sound = entry != NULL and not entry.estimate.collapsed
+    if sound or contest.count == 1 or setting.options.start != VARIED:
+        return OK
+    entry = &contest.entries[contest.count]
+    entry.estimate = new_estimate(model, setting.options.k, setting.X.scale, &setting.space, keep)
+    entry.status = NO_MEMORY if keep.failed else try_start(contest, contest.count, keep.run)
+    contest.count += 1
+    return entry.status if is_fatal(entry.status) else finish_leader(contest)
+
+
+cdef Status open_contest(
+    Contest* contest, const Setting* setting, Model model, Scratch* keep
+) noexcept nogil:
+    cdef const MixtureOptions* options = setting.options
+    cdef Py_ssize_t k = options.k, rank = setting.space.rank, index
+    cdef Py_ssize_t size = SAMPLE_MARGIN * k * max(rows_per_component(model, rank), 10)
+    cdef bint hopeless = setting.n_rows < rows_in_all(model, k, rank)
+    cdef Random rng = random_stream(options.seed, options.n_init)
+    contest.setting, contest.run = setting, keep.run
+    contest.count = 1 if k == 1 or options.start >= CENTERS or hopeless else options.n_init
+    contest.entries = <Entry*>take(keep, contest.count + 1, sizeof(Entry))
+    for index in range(contest.count):
+        if not keep.failed:
+            contest.entries[index].estimate = new_estimate(
+                model, k, setting.X.scale, &setting.space, keep
+            )
+    if keep.failed or contest.count == 1:
+        return NO_MEMORY if keep.failed else OK
+    return open_views(
+        &contest.views, setting.X, max(size, <Py_ssize_t>LEAST_SAMPLE), options.start,
+        is_oriented(model), &setting.space, setting.variances, &rng, keep,
+    )
 
 
 cdef Status best_estimate(
     const Setting* setting, Model model, Estimate* best, Scratch* keep
 ) noexcept nogil:
-    cdef const MixtureOptions* options = setting.options
-    cdef Py_ssize_t k = options.k, rank = setting.space.rank, index
-    cdef bint alone = k == 1 or options.start >= CENTERS or setting.n_rows < rows_in_all(model, k, rank)
-    cdef Random rng = random_stream(options.seed, options.n_init)
-    cdef Status status = OK
     cdef Contest contest
-    contest.setting, contest.run, contest.count = setting, keep.run, 1 if alone else options.n_init
-    contest.entries = <Entry*>take(keep, contest.count, sizeof(Entry))
-    for index in range(contest.count):
-        if keep.failed:
-            break
-        contest.entries[index].estimate = new_estimate(model, k, setting.X.scale, &setting.space, keep)
-    if contest.count > 1 and not keep.failed:
-        status = open_views(
-            &contest.views, setting.X,
-            max(10 * k * max(rows_per_component(model, rank), 10), <Py_ssize_t>LEAST_SAMPLE),
-            options.start, is_oriented(model), &setting.space, setting.variances, &rng, keep,
-        )
+    cdef Status status = open_contest(&contest, setting, model, keep)
     if status == OK:
-        status = NO_MEMORY if keep.failed else try_starts(&contest)
-    cdef Entry* entry = leader(&contest) if status == OK else NULL
-    while entry and not entry.final:
-        entry.status = go_on(setting, &entry.estimate, options.max_iter, options.tol, keep.run)
-        if is_fatal(entry.status):
-            return entry.status
-        entry.final = True
-        entry = leader(&contest)
-    if entry:
-        best[0] = entry.estimate
-    return DEGENERATE if status == OK and not entry else status
+        status = try_starts(&contest)
+    if status == OK:
+        status = finish_leader(&contest)
+    if status == OK:
+        status = try_last_resort(&contest, model, keep)
+    if status != OK or not leader(&contest):
+        return DEGENERATE if status == OK else status
+    best[0] = leader(&contest).estimate
+    return OK

@@ -124,8 +124,9 @@ cdef void fit_spheres(const Scatter* S) noexcept nogil:
     cdef Py_ssize_t c, j
     for c in range(S.k):
         variance = total_of(S.spectra + c * S.width, S.width) / S.counts[c]
+        variance = pooled if volume_of(S.model) == EQUAL else variance
         for j in range(S.width):
-            S.spectra[c * S.width + j] = (pooled if volume_of(S.model) == EQUAL else variance) / S.rank
+            S.spectra[c * S.width + j] = variance / S.rank
 
 
 cdef void fit_shared_shape(const Scatter* S) noexcept nogil:
@@ -166,15 +167,15 @@ cdef void compose(
 ) noexcept nogil:
     """axes' diag(spectrum) axes, or axes' axes if there is no spectrum."""
     cdef Py_ssize_t w = S.width, a, i
+    cdef double variance
     set_zero(out, w * w)
     for a in range(w):
         if halted(S):
             return
+        variance = spectrum[a] if spectrum else 1.0
         for i in range(w):
             if axes[a * w + i]:
-                add_multiple(
-                    out + i * w, axes[a * w + i] * (spectrum[a] if spectrum else 1), axes + a * w, i + 1
-                )
+                add_multiple(out + i * w, axes[a * w + i] * variance, axes + a * w, i + 1)
     mirror_lower(out, w)
 
 

@@ -10,7 +10,7 @@ away is filled in like a missing cell's, which bounds the objective from below i
 
 from libc.math cimport INFINITY, fabs, isfinite
 
-from cyclust._core.kernels.gaussians cimport Moments, moments_of, padded
+from cyclust._core.kernels.deviations cimport Moments, line_start, moments_of
 from cyclust._core.linalg.vectors cimport mirror_lower, set_zero
 from cyclust._core.partition.mixture.covariances cimport estimate_covariances, new_scatter
 from cyclust._core.partition.mixture.expectation cimport (
@@ -90,9 +90,10 @@ cdef double total_weight(const Em* em, bint products) noexcept nogil:
 
 
 cdef inline double scatter_between(
-    const Em* em, Moments moments, Py_ssize_t i, Py_ssize_t j, double squares
+    const Em* em, Moments moments, Py_ssize_t i, Py_ssize_t j, bint products
 ) noexcept nogil:
     """One cell of the scatter about the new mean, with the prior's."""
+    cdef double squares = moments.squares[(line_start(i) if products else 0) + j]
     if moments.weight[0]:
         squares -= moments.sums[i] * (moments.sums[j] / moments.weight[0])
     return max(squares, 0.0) + em.prior.strength * em.prior.variances[j] if i == j else squares
@@ -105,7 +106,7 @@ cdef void scatter_task(void* data, Py_ssize_t c, int thread) noexcept nogil:
     cdef Moments moments = moments_in(em, c, True)
     for i in range(d):
         for j in range(i + 1):
-            matrix[i * d + j] = scatter_between(em, moments, i, j, moments.squares[i * padded(d) + j])
+            matrix[i * d + j] = scatter_between(em, moments, i, j, True)
     mirror_lower(matrix, d)
     restrict_matrix(
         em.space, matrix, em.scatter.matrices + c * em.space.rank ** 2, em.spare + c * d, em.run
@@ -142,13 +143,14 @@ cdef Status update_diagonal(Em* em, bint refill) noexcept nogil:
     set_zero(lost, d)
     for c in range(em.scatter.k):
         moments = moments_in(em, c, False)
-        status = condition(space, variances + c * d, &unused, lost, lost + d, em.run) if refill else OK
-        if status != OK:
-            return status
+        if refill:
+            status = condition(space, variances + c * d, &unused, lost, lost + d, em.run)
+            if status != OK:
+                return status
         for i in range(width):
             j = space.varying[i]
             em.scatter.spectra[c * width + i] = (
-                scatter_between(em, moments, j, j, moments.squares[j]) + em.scatter.counts[c] * lost[j]
+                scatter_between(em, moments, j, j, False) + em.scatter.counts[c] * lost[j]
             )
     status = estimate_covariances(&em.scatter)
     for c in range(em.scatter.k):
@@ -247,7 +249,8 @@ cdef Status assess(Em* em) noexcept nogil:
     estimate.best_scores = em.statistics[<int>BEST_SCORES]
     estimate.objective = estimate.log_likelihood + em.expression.log_prior
     estimate.n_rows = total_weight(em, False) / em.prior.row_weight
-    estimate.collapsed = estimate.n_rows + 0.5 < rows_in_all(estimate.mixture.model, k, em.space.rank)
+    cdef Py_ssize_t needed = rows_in_all(estimate.mixture.model, k, em.space.rank)
+    estimate.collapsed = estimate.n_rows + 0.5 < needed
     for c in range(k):
         estimate.sizes[c] = moments_in(em, c, False).weight[0]
         estimate.collapsed |= has_collapsed(em, c)

@@ -1,9 +1,8 @@
 from libc.stdint cimport int32_t
 
 from cyclust._core.kernels.conditionals cimport Slate
-from cyclust._core.kernels.gaussians cimport (
-    PADDING, Gaussians, Sheet, moments_size, padded, root_size,
-)
+from cyclust._core.kernels.deviations cimport moments_size
+from cyclust._core.kernels.gaussians cimport PADDING, Gaussians, Sheet, padded, root_size
 from cyclust._core.partition.slabs cimport Slabs
 from cyclust._core.partition.source cimport Source
 from cyclust._core.rows.packing cimport Packed
@@ -12,7 +11,7 @@ from cyclust._core.runtime.memory cimport Scratch
 from cyclust._core.runtime.status cimport Status
 from cyclust._core.runtime.threads cimport Run
 
-# The mixture's pass. Its model is flat Gaussians, which describe their own shape. A request is one of:
+# The mixture's pass. Its model is flat Gaussians, which give their own shape. The requests:
 cdef enum:
     EXPECTED = 0        # the moments that the update needs, with missing cells filled in
     CENSUS = 1          # moments by label and column, over the observed cells
@@ -45,7 +44,7 @@ cdef struct Desk:
     double* buffer
     int32_t* incomplete     # rows of the block
 
-# The pass over rows in memory. It keeps nothing for each row, and must not move once it is open.
+# The pass over rows in memory. It must not move once it is open.
 cdef struct Expectation:
     Packed packed
     Slabs slabs
@@ -58,14 +57,19 @@ cdef struct Expectation:
 
 # For models of this shape. Test `keep.failed` afterwards.
 cdef void open_expectation(
-    Expectation* state, const Matrix* X, Py_ssize_t k, bint oriented, Py_ssize_t n_empty, Scratch* keep
+    Expectation* state, const Matrix* X, Py_ssize_t k, bint oriented, Py_ssize_t n_empty,
+    Scratch* keep,
 ) noexcept nogil
+
+# Before many passes: keep a packed copy of the rows, if they are few or narrow.
+cdef Status keep_rows(Expectation* state, Scratch* keep) noexcept nogil
 
 cdef Source expectation_source(Expectation* state) noexcept nogil
 
 # One pass over rows that are not seen again.
 cdef Status expectation_pass(
-    const Matrix* X, const double* model, int request, double* statistics, Verdicts verdicts, Run* run
+    const Matrix* X, const double* model, int request, double* statistics, Verdicts verdicts,
+    Run* run,
 ) noexcept nogil
 
 

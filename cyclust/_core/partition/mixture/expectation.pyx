@@ -1,21 +1,24 @@
 """The pass of EM: score a block of rows, turn the scores into memberships, and sum the moments.
 
-Memberships live no longer than their block, and rows are packed as they are read, so memory does
-not grow with n. Complete rows go through the tile, and incomplete ones one at a time.
+Memberships live no longer than their block, and all but narrow rows are packed as they are read.
+Complete rows go through the tile, and incomplete ones one at a time.
 """
 
 from libc.math cimport isnan
+from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
 from cyclust._core.kernels.conditionals cimport (
     ConditionalKernels, coupled, group_size, system_size, triangle,
 )
-from cyclust._core.kernels.gaussians cimport GaussianKernels, Moments, moments_of
+from cyclust._core.kernels.deviations cimport DeviationKernels, Moments, line_start, moments_of
+from cyclust._core.kernels.gaussians cimport MOST_ROWS, NARROW, GaussianKernels
 from cyclust._core.linalg.vectors cimport add_multiple, set_zero
 from cyclust._core.partition.slabs cimport Block, new_slabs, sum_slabs
-from cyclust._core.rows.packing cimport new_packed
+from cyclust._core.rows.packing cimport keep_packed, new_packed
 from cyclust._core.rows.reading cimport exact
 from cyclust._core.runtime.cpu cimport F64, load_kernels
+from cyclust._core.runtime.matrix cimport row_range
 from cyclust._core.runtime.memory cimport (
     new_scratch, release, take, take_doubles, take_indices, take_labels, take_zeros,
 )
@@ -24,34 +27,46 @@ from cyclust._core.runtime.status cimport NO_MEMORY, OK
 from cyclust._core.runtime.threads cimport parallel_for, stopped
 
 cdef const GaussianKernels* tiles = <const GaussianKernels*>load_kernels("gaussians", F64)
+cdef const DeviationKernels* moments = <const DeviationKernels*>load_kernels("deviations", F64)
 cdef const ConditionalKernels* gaps = <const ConditionalKernels*>load_kernels("conditionals", F64)
 
 cdef enum:
     UNPOLLED_COLUMNS = 32
+    FETCHED_BYTES = 1 << 17
+    KEPT_CELLS = 1 << 17
 
 
 cdef inline Py_ssize_t groups_size(Py_ssize_t k, Py_ssize_t d, bint oriented) noexcept nogil:
     return round_up(k, gaps.lanes) * group_size(d, oriented)
 
 
-cdef Sheet new_sheet(Py_ssize_t rows, Py_ssize_t k, Py_ssize_t d, bint oriented, Scratch* keep) noexcept nogil:
+cdef inline Py_ssize_t block_rows(Py_ssize_t k, Py_ssize_t d, bint oriented) noexcept nogil:
+    """Few enough to stay in cache, and enough to repay adding to the moments."""
+    return clamp(4096 // (d + k), 128 if oriented and d < 1024 else 64, MOST_ROWS)
+
+
+cdef Sheet new_sheet(
+    Py_ssize_t rows, Py_ssize_t k, Py_ssize_t d, bint oriented, Scratch* keep
+) noexcept nogil:
     cdef Sheet sheet
     sheet.panels, sheet.weights, sheet.count, sheet.stride = NULL, NULL, 0, 0
+    sheet.upcoming, sheet.upcoming_bytes = NULL, 0
     sheet.scores = take_doubles(keep, k * rows)
     sheet.factors = take_doubles(keep, rows)
     sheet.log_densities = take_doubles(keep, rows)
     sheet.shares = take_doubles(keep, rows)
     sheet.labels = <int32_t*>take_zeros(keep, rows, sizeof(int32_t))
-    sheet.listed = take_labels(keep, rows + PADDING)
+    sheet.listed = <uint8_t*>take(keep, rows + PADDING, 1)
     sheet.rows = take_doubles(keep, rows * padded(d))
     sheet.deviations = <double*>take_zeros(keep, rows * padded(d) * oriented, sizeof(double))
     return sheet
 
 
 cdef void open_expectation(
-    Expectation* state, const Matrix* X, Py_ssize_t k, bint oriented, Py_ssize_t n_empty, Scratch* keep
+    Expectation* state, const Matrix* X, Py_ssize_t k, bint oriented, Py_ssize_t n_empty,
+    Scratch* keep,
 ) noexcept nogil:
-    cdef Py_ssize_t d = X.d, rows = clamp(4096 // (d + k), 128 if oriented and d < 1024 else 64, 256)
+    cdef Py_ssize_t d = X.d, rows = block_rows(k, d, oriented)
     cdef Desk* desk
     cdef int thread
     memset(state, 0, sizeof(Expectation))
@@ -77,6 +92,13 @@ cdef void open_expectation(
                 desk.slate.system = take_doubles(keep, system_size(d) * gaps.lanes)
 
 
+cdef Status keep_rows(Expectation* state, Scratch* keep) noexcept nogil:
+    cdef const Matrix* X = state.packed.X
+    if X.n * X.d <= KEPT_CELLS or (X.d <= NARROW and not X.single):
+        return keep_packed(&state.packed, keep)
+    return OK
+
+
 cdef void interleave_task(void* data, Py_ssize_t c, int thread) noexcept nogil:
     """Lay out one lane of the groups. The precision is root' root."""
     cdef Expectation* state = <Expectation*>data
@@ -95,7 +117,8 @@ cdef void interleave_task(void* data, Py_ssize_t c, int thread) noexcept nogil:
         if i > UNPOLLED_COLUMNS and stopped(state.slabs.run):
             return
         set_zero(line, i + 1)
-        for j in range(i, d):
+        line[i] = c >= model.k
+        for j in range(i, d if c < model.k else i):
             add_multiple(line, root[j * d + i], root + j * d, i + 1)
         for j in range(i + 1):
             precision[(i * d + j) * lanes] = precision[(j * d + i) * lanes] = line[j]
@@ -130,15 +153,14 @@ cdef void add_expected(
 ) noexcept nogil:
     cdef const Gaussians* model = &state.model
     cdef Py_ssize_t d = model.d, lanes = gaps.lanes, t, row, c, i, j
+    cdef const Sheet* sheet = &desk.sheet
     cdef const double* summed
     cdef Moments out
     set_zero(desk.slate.moments, groups_size(model.k, d, model.oriented))
     for t in range(count):
         row = desk.incomplete[t]
-        if desk.sheet.factors[row] and take_up(state, &desk.slate, rows + row * d):
-            gaps.add(
-                model, &desk.slate, desk.sheet.scores + row, desk.sheet.stride, desk.sheet.factors[row]
-            )
+        if sheet.factors[row] and take_up(state, &desk.slate, rows + row * d):
+            gaps.add(model, &desk.slate, sheet.scores + row, sheet.stride, sheet.factors[row])
     for c in range(model.k):
         summed = desk.slate.moments + (c - c % lanes) * group_size(d, model.oriented) + c % lanes
         out = moments_of(records, c, d, model.oriented)
@@ -147,7 +169,7 @@ cdef void add_expected(
             out.sums[i] += summed[(1 + i) * lanes]
             if model.oriented:
                 for j in range(i + 1):
-                    out.squares[i * padded(d) + j] += summed[(1 + d + triangle(i, j)) * lanes]
+                    out.squares[line_start(i) + j] += summed[(1 + d + triangle(i, j)) * lanes]
             else:
                 out.squares[i] += summed[(1 + d + i) * lanes]
 
@@ -189,7 +211,8 @@ cdef void write_verdicts(
 
 
 cdef void weigh(
-    const Expectation* state, Desk* desk, const double* rows, Py_ssize_t n_incomplete, double* totals
+    const Expectation* state, Desk* desk, const double* rows, Py_ssize_t n_incomplete,
+    double* totals,
 ) noexcept nogil:
     """Set the memberships of a block."""
     cdef const Gaussians* model = &state.model
@@ -208,6 +231,12 @@ cdef void weigh(
         tiles.label(model.k, sheet)
 
 
+cdef inline void look_ahead(const Matrix* X, const Block* block, Sheet* sheet) noexcept nogil:
+    cdef Py_ssize_t size = block.count * X.d * (4 if X.single else 8)
+    sheet.upcoming = row_range(X, block.first + block.count, 0).cells
+    sheet.upcoming_bytes = size if X.row_stride == X.d and size <= FETCHED_BYTES else 0
+
+
 cdef void add_block(void* data, const Block* block, double* sums) noexcept nogil:
     cdef const Expectation* state = <Expectation*>data
     cdef const Matrix* X = state.packed.X
@@ -220,7 +249,8 @@ cdef void add_block(void* data, const Block* block, double* sums) noexcept nogil
     cdef Py_ssize_t n_incomplete = 0, t
     sheet.panels, sheet.weights = <double*>block.panels.cells, <const double*>block.weights
     sheet.count, sheet.stride = block.count, round_up(block.count, state.packed.kernels.tile_rows)
-    if X.incomplete or (X.d > tiles.narrow and state.request != TOTALS):
+    look_ahead(X, block, sheet)
+    if X.incomplete or (X.d > NARROW and state.request != TOTALS):
         rows = exact.read(X, block.first, block.count, desk.buffer)
     if X.incomplete:
         n_incomplete = list_incomplete(rows, block.count, X.d, desk.incomplete)
@@ -239,10 +269,10 @@ cdef void add_block(void* data, const Block* block, double* sums) noexcept nogil
         add_observed(model, desk, rows, n_incomplete, records)
     for t in range(n_incomplete):
         sheet.factors[desk.incomplete[t]] = 0
-    if X.d <= tiles.narrow and not n_incomplete:
-        tiles.add_panels(model, sheet, products, records)
+    if X.d <= NARROW and not n_incomplete:
+        moments.add_panels(model, sheet, products, records)
     elif n_incomplete < block.count:
-        tiles.add_rows(model, sheet, rows, products, records)
+        moments.add_rows(model, sheet, rows, products, records)
 
 
 cdef Status accumulate(
@@ -259,7 +289,8 @@ cdef Status accumulate(
             state.slabs.run, interleave_task, state, round_up(k, gaps.lanes), cycles * X.d
         )
         cycles *= 4
-    state.slabs.size = statistics_size(0 if request == TOTALS else k, X.d, oriented and request != CENSUS)
+    cdef Py_ssize_t records = 0 if request == TOTALS else k
+    state.slabs.size = statistics_size(records, X.d, oriented and request != CENSUS)
     return sum_slabs(&state.slabs, add_block, state, cycles, statistics) if status == OK else status
 
 
@@ -268,7 +299,8 @@ cdef Source expectation_source(Expectation* state) noexcept nogil:
 
 
 cdef Status expectation_pass(
-    const Matrix* X, const double* model, int request, double* statistics, Verdicts verdicts, Run* run
+    const Matrix* X, const double* model, int request, double* statistics, Verdicts verdicts,
+    Run* run,
 ) noexcept nogil:
     cdef Scratch scratch = new_scratch(run)
     cdef Gaussians shape = gaussians_in(model, X.d)

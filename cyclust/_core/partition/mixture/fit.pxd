@@ -9,7 +9,7 @@ from cyclust._core.runtime.threads cimport Run
 
 # The caller provides the arrays, and the fit sets the rest.
 cdef struct MixtureFit:
-    # Its scale is 1, for the caller's units, unless the covariances might leave the range of double.
+    # Its scale is 1, for the caller's units, unless the covariances might be out of range.
     # `covariances` has room for `covariance_room` numbers, and `empty` for `empty_room` rows.
     Mixture mixture
     Prior prior             # d variances, in the mixture's units

@@ -1,11 +1,11 @@
-"""A Gaussian mixture from start to finish: find the rows' space, set the prior, keep the best start.
+"""A Gaussian mixture from start to finish: find the space, set the prior, keep the best start.
 
 The prior's variances are those within the clusters of the first start. Those of the whole would
 swamp clusters that are far apart. Labels and memberships come from the parameters as they are
 returned, by the pass that serves new rows. Memory: k-means' own, and O(k d^2) for each start.
 """
 
-from libc.math cimport INFINITY, log
+from libc.math cimport INFINITY, isnan, log
 from libc.string cimport memcpy
 
 from cyclust._core.kernels.exact cimport Errors
@@ -21,7 +21,7 @@ from cyclust._core.partition.mixture.space cimport Space
 from cyclust._core.partition.mixture.spread cimport find_space, measure_spread, pool_column
 from cyclust._core.partition.mixture.starts cimport CENTERS, LABELS, VARIED, partition_rows
 from cyclust._core.partition.ordering cimport in_order, order_clusters, reorder_rows
-from cyclust._core.runtime.matrix cimport EUCLIDEAN, weight_of
+from cyclust._core.runtime.matrix cimport EUCLIDEAN, cell, weight_of
 from cyclust._core.runtime.memory cimport (
     Scratch, new_scratch, release, take, take_doubles, take_indices,
 )
@@ -30,11 +30,12 @@ from cyclust._core.runtime.status cimport BAD_ARGUMENT, DEGENERATE, NO_MEMORY, O
 
 cdef enum:
     AMPLE = 5               # times the fewest rows that a model needs
+    COUNTED_ROWS = 1024
     MOST_STARTS = 1 << 20
     SEARCHED_COLUMNS = 1024     # for empty directions, under any model
     SMALL_COVARIANCES = 1 << 20
 
-cdef double WEAK_PRIOR = 1e-3   # rows
+cdef double WEAKEST_PRIOR = 1e-4    # rows
 cdef double PLAIN_SCALES = 2.0 ** 300
 
 
@@ -81,6 +82,14 @@ cdef void count_rows(Setting* setting) noexcept nogil:
     setting.n_rows = total / setting.prior.row_weight if X.weights else X.n
 
 
+cdef double prior_rows(const Setting* setting) noexcept nogil:
+    """Next to none if rows are plentiful; one if a component has no more rows than columns."""
+    if setting.options.regularization >= 0:
+        return setting.options.regularization
+    cdef double scarcity = setting.options.k * setting.space.rank / setting.n_rows
+    return max(min(scarcity ** 4, 1.0), WEAKEST_PRIOR)
+
+
 cdef Status first_start(Setting* setting, MixtureFit* fit, Scratch* keep) noexcept nogil:
     """Label the rows, and set the prior's variances from those labels."""
     cdef const Matrix* X = setting.X
@@ -117,24 +126,22 @@ cdef Status open_setting(
     if keep.failed:
         return NO_MEMORY
     count_rows(setting)
-    setting.prior.strength = setting.prior.row_weight * (
-        WEAK_PRIOR if options.regularization < 0 else options.regularization
-    )
     cdef Status status = find_space(
         X, empty_room(X, options) > 0, &setting.space, setting.variances, fit.labels, keep
     )
     if status == OK:
+        setting.prior.strength = setting.prior.row_weight * prior_rows(setting)
         status = first_start(setting, fit, keep)
     return DEGENERATE if status == OK and not setting.space.rank else status
 
 
 cdef void copy_mixture(const Mixture* source, Mixture* target) noexcept nogil:
     """All but the empty directions."""
-    cdef Py_ssize_t k = source.k, d = source.d
+    cdef Py_ssize_t k = source.k, d = source.d, size = covariance_size(source.model, d)
     target.model, target.k, target.d, target.scale = source.model, k, d, source.scale
     memcpy(target.weights, source.weights, k * sizeof(double))
     memcpy(target.means, source.means, k * d * sizeof(double))
-    memcpy(target.covariances, source.covariances, k * covariance_size(source.model, d) * sizeof(double))
+    memcpy(target.covariances, source.covariances, k * size * sizeof(double))
 
 
 cdef void change_units(MixtureFit* fit, double scale) noexcept nogil:
@@ -160,19 +167,35 @@ cdef void report(
     fit.aic = 2 * (fit.n_parameters - fit.log_likelihood / prior.row_weight)
     fit.bic = fit.n_parameters * log(estimate.n_rows) - 2 * fit.log_likelihood / prior.row_weight
     fit.icl = fit.bic + 2 * (fit.log_likelihood - estimate.best_scores) / prior.row_weight
-    fit.n_iter, fit.converged, fit.collapsed = estimate.n_iter, estimate.converged, estimate.collapsed
+    fit.n_iter, fit.converged = estimate.n_iter, estimate.converged
+    fit.collapsed = estimate.collapsed
+
+
+cdef double observed_share(const Setting* setting) noexcept nogil:
+    """Of the varying columns' cells, in some evenly spaced rows."""
+    cdef const Matrix* X = setting.X
+    cdef Py_ssize_t count = min(X.n, <Py_ssize_t>COUNTED_ROWS), missing = 0, t, i
+    for t in range(count if X.incomplete else 0):
+        for i in range(setting.space.n_varying):
+            missing += isnan(cell(X, t * X.n // count, setting.space.varying[i])) != 0
+    return 1 - <double>missing / (count * setting.space.n_varying)
 
 
 cdef Model first_choice(const Setting* setting) noexcept nogil:
+    """A variance counts the rows that have its cell, and a covariance those that have both."""
     cdef Py_ssize_t k = setting.options.k, rank = setting.space.rank
     if setting.options.model != AUTOMATIC:
         return setting.options.model
-    if may_orient(setting.X, setting.options) and setting.n_rows >= AMPLE * rows_in_all(VVV, k, rank):
+    cdef double share = observed_share(setting), rows = setting.n_rows * share
+    cdef bint ample = rows * share >= AMPLE * rows_in_all(VVV, k, rank)
+    if ample and may_orient(setting.X, setting.options):
         return VVV
-    return VVI if setting.n_rows >= AMPLE * rows_in_all(VVI, k, rank) else VII
+    return VVI if rows >= AMPLE * rows_in_all(VVI, k, rank) else VII
 
 
-cdef Status fit_models(const Setting* setting, MixtureFit* fit, double* sizes, Run* run) noexcept nogil:
+cdef Status fit_models(
+    const Setting* setting, MixtureFit* fit, double* sizes, Run* run
+) noexcept nogil:
     """An automatic choice that collapses gives way to a simpler model that does not."""
     cdef Model model = first_choice(setting)
     cdef bint found = False
@@ -218,7 +241,9 @@ cdef Status sort_components(
     return release(&scratch, status)
 
 
-cdef Status label_in_order(const Matrix* X, MixtureFit* fit, double* sizes, Run* run) noexcept nogil:
+cdef Status label_in_order(
+    const Matrix* X, MixtureFit* fit, double* sizes, Run* run
+) noexcept nogil:
     """`sizes` has room for k more numbers."""
     cdef Verdicts verdicts = Verdicts(fit.labels, fit.memberships, NULL)
     cdef Py_ssize_t k = fit.mixture.k, c, i
@@ -276,6 +301,7 @@ cdef Status wake_columns(Source source, MixtureFit* fit, Run* run) noexcept nogi
     """Give a variance to each column that is constant in the earlier fit, but not in these rows."""
     cdef Scratch scratch = new_scratch(run)
     cdef Mixture* mixture = &fit.mixture
+    cdef double* variances = fit.prior.variances
     cdef Py_ssize_t d = mixture.d, size = covariance_size(mixture.model, d), c, j
     cdef Estimate estimate
     cdef Space space
@@ -285,10 +311,10 @@ cdef Status wake_columns(Source source, MixtureFit* fit, Run* run) noexcept nogi
         return release(&scratch, status)
     status = assess(&em)
     for j in range(d if status == OK else 0):
-        if not fit.prior.variances[j]:
-            pool_column(em.statistics + <int>RECORDS, mixture.k, d, j, mixture.means, fit.prior.variances)
+        if not variances[j]:
+            pool_column(em.statistics + <int>RECORDS, mixture.k, d, j, mixture.means, variances)
             for c in range(mixture.k):
-                mixture.covariances[c * size + j * (d + 1 if size > d else 1)] = fit.prior.variances[j]
+                mixture.covariances[c * size + j * (d + 1 if size > d else 1)] = variances[j]
     return release(&scratch, status)
 
 

@@ -52,4 +52,6 @@ cdef Status space_of(const Mixture* mixture, Space* space, Scratch* keep) noexce
 cdef void rescale(Mixture* mixture, double scale) noexcept nogil
 
 # Labels, memberships and log densities for any surveyed rows.
-cdef Status evaluate(const Matrix* X, const Mixture* mixture, Verdicts verdicts, Run* run) noexcept nogil
+cdef Status evaluate(
+    const Matrix* X, const Mixture* mixture, Verdicts verdicts, Run* run
+) noexcept nogil

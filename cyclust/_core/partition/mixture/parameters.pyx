@@ -22,7 +22,7 @@ from cyclust._core.runtime.memory cimport new_scratch, release, take_doubles, ta
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, DEGENERATE, NO_MEMORY, OK
 from cyclust._core.runtime.threads cimport parallel_for, stopped
 
-# The slack's share of the filler. It balances the bias of a loose hold against a tight one's rounding.
+# The slack's share of the filler. More would bias the filled-in cells, and less would round them.
 cdef double TIGHTNESS = 1e-8
 cdef double LEAST_VARIANCE = 1e-290
 
@@ -35,7 +35,8 @@ cdef inline double variance_of(const Mixture* mixture, Py_ssize_t c, Py_ssize_t 
 cdef Expression new_expression(
     const Mixture* mixture, const Space* space, const Prior* prior, Scratch* keep
 ) noexcept nogil:
-    cdef Py_ssize_t k = mixture.k, size = model_size(k, space.d, is_oriented(mixture.model), space.n_empty)
+    cdef Py_ssize_t k = mixture.k
+    cdef Py_ssize_t size = model_size(k, space.d, is_oriented(mixture.model), space.n_empty)
     return Expression(
         mixture, space, prior, keep.run, <double*>take_zeros(keep, size, sizeof(double)), 0,
         take_doubles(keep, k), take_doubles(keep, k * condition_spare(space)), 0, False,
@@ -115,7 +116,8 @@ cdef void express_task(void* data, Py_ssize_t c, int thread) noexcept nogil:
     cdef const Mixture* mixture = job.mixture
     cdef const Space* space = job.space
     cdef Gaussians model = gaussians_in(job.flat, space.d)
-    cdef const double* covariance = mixture.covariances + c * covariance_size(mixture.model, space.d)
+    cdef Py_ssize_t size = covariance_size(mixture.model, space.d)
+    cdef const double* covariance = mixture.covariances + c * size
     cdef double* root = model.roots + c * root_size(space.d, model.oriented)
     cdef double* spare = job.spare + c * condition_spare(space)
     cdef double log_volume = 0
@@ -146,7 +148,9 @@ cdef Gaussians set_head(Expression* job) noexcept nogil:
         job.filler = empty_part(space, job.spare) / space.n_empty
     job.flat[<int>SLACK] = TIGHTNESS * job.filler
     job.flat[<int>LOG_UNIT] = log(mixture.scale) - log(2 * M_PI) / 2
-    cdef Gaussians model = shape_model(job.flat, mixture.k, d, is_oriented(mixture.model), space.n_empty)
+    cdef Gaussians model = shape_model(
+        job.flat, mixture.k, d, is_oriented(mixture.model), space.n_empty
+    )
     memcpy(model.empty, space.empty, space.n_empty * d * sizeof(double))
     for e in range(space.n_empty):
         model.levels[e] = dot(space.empty + e * d, space.anchor, d)
@@ -159,9 +163,8 @@ cdef Status express(Expression* job) noexcept nogil:
     cdef Py_ssize_t d = model.d, size = root_size(d, model.oriented), c
     cdef Py_ssize_t distinct = 1 if mixture.model in (EII, EEI, EEE) else model.k
     job.failed, job.log_prior = False, 0
-    cdef Status status = parallel_for(
-        job.run, express_task, job, distinct, distinct * size * (d / 3.0 if model.oriented else 20.0)
-    )
+    cdef double work = distinct * size * (d / 3.0 if model.oriented else 20.0)
+    cdef Status status = parallel_for(job.run, express_task, job, distinct, work)
     if status != OK or job.failed:
         return DEGENERATE if status == OK else status
     for c in range(distinct, model.k):
@@ -199,7 +202,9 @@ cdef void rescale(Mixture* mixture, double scale) noexcept nogil:
     mixture.scale = scale
 
 
-cdef Status evaluate(const Matrix* X, const Mixture* mixture, Verdicts verdicts, Run* run) noexcept nogil:
+cdef Status evaluate(
+    const Matrix* X, const Mixture* mixture, Verdicts verdicts, Run* run
+) noexcept nogil:
     if X.metric != EUCLIDEAN or X.d != mixture.d or not 0 < mixture.scale < INFINITY:
         return BAD_ARGUMENT
     cdef Scratch scratch = new_scratch(run)

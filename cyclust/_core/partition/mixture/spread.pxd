@@ -14,7 +14,8 @@ cdef Status measure_spread(
 
 # The same for column j, from a CENSUS about `means`. False if they were too far off to trust it.
 cdef bint pool_column(
-    const double* records, Py_ssize_t k, Py_ssize_t d, Py_ssize_t j, double* means, double* variances
+    const double* records, Py_ssize_t k, Py_ssize_t d, Py_ssize_t j, double* means,
+    double* variances,
 ) noexcept nogil
 
 # The flat in which the rows lie, and each column's variance. Empty directions are sought only with

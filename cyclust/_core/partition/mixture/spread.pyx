@@ -1,16 +1,17 @@
 """How the rows spread, and the directions in which they do not.
 
-Cholesky's factorisation of the correlations, with the largest pivot first, proposes the columns that
-are linear functions of others. Sums of squares cannot tell such a column from one that is dwarfed
-by a far cluster, so each proposal is then tried on the rows themselves. Too few complete rows lie in
-a flat whatever their columns are, and are not searched.
+Cholesky's factorisation of the correlations, with the largest pivot first, proposes the columns
+that are linear functions of others. Sums of squares cannot tell such a column from one that is
+dwarfed by a far cluster, so each proposal is then tried on the rows themselves. Too few complete
+rows lie in a flat whatever their columns are, and are not searched.
 """
 
 from libc.float cimport DBL_EPSILON, FLT_EPSILON
 from libc.math cimport fabs, isnan, sqrt
 from libc.string cimport memcpy, memset
 
-from cyclust._core.kernels.gaussians cimport Gaussians, Moments, moments_of, padded
+from cyclust._core.kernels.deviations cimport Moments, line_start, moments_of
+from cyclust._core.kernels.gaussians cimport Gaussians, padded
 from cyclust._core.linalg.vectors cimport add_multiple, dot, set_zero
 from cyclust._core.partition.mixture.expectation cimport (
     CENSUS, COMPLETE, RECORDS, Expectation, expectation_source, model_size, open_expectation,
@@ -48,7 +49,8 @@ cdef Status sum_by_label(
 ) noexcept nogil:
     cdef Scratch scratch = new_scratch(run)
     cdef bint products = request == COMPLETE
-    cdef double* flat = <double*>take_zeros(&scratch, model_size(k, X.d, products, 0), sizeof(double))
+    cdef Py_ssize_t size = model_size(k, X.d, products, 0)
+    cdef double* flat = <double*>take_zeros(&scratch, size, sizeof(double))
     cdef Expectation state
     cdef Py_ssize_t c
     open_expectation(&state, X, k, products, 0, &scratch)
@@ -58,11 +60,13 @@ cdef Status sum_by_label(
     for c in range(k):
         memcpy(model.means + c * padded(X.d), means + c * X.d, X.d * sizeof(double))
     state.given = labels
-    return release(&scratch, expectation_source(&state).accumulate(&state, flat, k, request, statistics))
+    cdef Status status = expectation_source(&state).accumulate(&state, flat, k, request, statistics)
+    return release(&scratch, status)
 
 
 cdef bint pool_column(
-    const double* records, Py_ssize_t k, Py_ssize_t d, Py_ssize_t j, double* means, double* variances
+    const double* records, Py_ssize_t k, Py_ssize_t d, Py_ssize_t j, double* means,
+    double* variances,
 ) noexcept nogil:
     cdef double weight = 0, squares = 0, about_guess = 0, size = 0, observed, shift
     cdef Moments census
@@ -109,10 +113,10 @@ cdef bint has_complete_rows(const Matrix* X, Py_ssize_t wanted, double* buffer) 
 
 
 cdef inline double correlation(
-    Moments moments, const double* variances, Py_ssize_t d, Py_ssize_t i, Py_ssize_t j
+    Moments moments, const double* variances, Py_ssize_t i, Py_ssize_t j
 ) noexcept nogil:
     cdef double weight = moments.weight[0]
-    cdef double product = moments.squares[max(i, j) * padded(d) + min(i, j)] / weight
+    cdef double product = moments.squares[line_start(max(i, j)) + min(i, j)] / weight
     product -= moments.sums[i] / weight * (moments.sums[j] / weight)
     return product / sqrt(variances[i]) / sqrt(variances[j])
 
@@ -124,7 +128,7 @@ cdef Status factorize(
     F.n = F.rank = 0
     for j in range(d):
         if variances[j]:
-            F.order[F.n], F.left[j] = j, correlation(moments, variances, d, j, j)
+            F.order[F.n], F.left[j] = j, correlation(moments, variances, j, j)
             F.n += 1
     for step in range(F.n):
         best = step
@@ -139,7 +143,7 @@ cdef Status factorize(
         for i in range(step + 1, F.n):
             j = F.order[i]
             F.lower[j * d + step] = (
-                correlation(moments, variances, d, j, pivot)
+                correlation(moments, variances, j, pivot)
                 - dot(F.lower + j * d, F.lower + pivot * d, step)
             ) / F.lower[pivot * d + step]
             F.left[j] -= F.lower[j * d + step] ** 2
@@ -183,7 +187,8 @@ cdef bint holds(const Matrix* X, const double* direction, double* buffer, Run* r
             if direction[j]:
                 gap += direction[j] * (row[j] - last[j])
                 allowed += fabs(direction[j]) * (
-                    RELATION_ERROR * fabs(row[j] - last[j]) + rounding * (fabs(row[j]) + fabs(last[j]))
+                    RELATION_ERROR * fabs(row[j] - last[j])
+                    + rounding * (fabs(row[j]) + fabs(last[j]))
                 )
         if weight_of(X, i) > 0 and not isnan(gap):
             pairs += 1

@@ -10,7 +10,7 @@ from cyclust._core.runtime.status cimport Status
 from cyclust._core.runtime.threads cimport Run
 
 cdef enum Start:
-    VARIED = 0          # each of the next three in turn, on rows as they are, rescaled and whitened
+    VARIED = 0          # k-means and random seeds, on rows as they are, standardized and whitened
     KMEANS = 1
     SPREAD_SEEDS = 2    # the rows nearest to k-means++ seeds
     RANDOM_SEEDS = 3    # ... or to random rows
@@ -40,5 +40,8 @@ cdef Status partition_view(
     int32_t* labels, Run* run,
 ) noexcept nogil
 
-# Fit the estimate to labels for the rows of `state`, which is EM's source. Its means must be theirs.
+# Label `views.rows`, opened for VARIED starts, with k clusters of like weight.
+cdef Status halve_rows(const Views* views, Py_ssize_t k, int32_t* labels, Run* run) noexcept nogil
+
+# Fit the estimate, which holds their means, to labels for the rows of `state`, EM's source.
 cdef Status fit_labels(Em* em, Expectation* state, const int32_t* labels) noexcept nogil

@@ -1,0 +1,38 @@
+from cyclust._core.kernels.gaussians cimport PADDING, Gaussians, Sheet, padded
+from cyclust._core.runtime.sizes cimport round_up
+
+# One component's sums over the rows, each times its membership and weight, of 1, of x - mean, of
+# whether a cell is missing, and of the products of x - mean: their lower triangle, or its diagonal.
+cdef struct Moments:
+    double* weight
+    double* sums
+    double* missing
+    double* squares         # see `line_start`
+
+cdef struct DeviationKernels:
+    # Add to k records of moments. The rows must be complete and NARROW.
+    void (*add_panels)(
+        const Gaussians* model, const Sheet* sheet, bint products, double* records
+    ) noexcept nogil
+    # The same from row-major rows, of which those with a factor of zero may be incomplete.
+    void (*add_rows)(
+        const Gaussians* model, Sheet* sheet, const double* rows, bint products, double* records
+    ) noexcept nogil
+
+
+cdef inline Py_ssize_t line_start(Py_ssize_t i) noexcept nogil:
+    """Where line i of a lower triangle begins, if each line is padded."""
+    cdef size_t band = <size_t>i // PADDING
+    return PADDING * (band + 1) * (i - band * (PADDING // 2))
+
+
+cdef inline Py_ssize_t moments_size(Py_ssize_t d, bint products) noexcept nogil:
+    return PADDING + 2 * padded(d) + (line_start(round_up(d, 4)) if products else padded(d))
+
+
+cdef inline Moments moments_of(
+    const double* records, Py_ssize_t c, Py_ssize_t d, bint products
+) noexcept nogil:
+    cdef double* record = <double*>records + c * moments_size(d, products)
+    cdef double* sums = record + <int>PADDING
+    return Moments(record, sums, sums + padded(d), sums + 2 * padded(d))
