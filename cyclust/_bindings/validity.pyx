@@ -104,5 +104,7 @@ def impute(Rows rows, Py_ssize_t n_neighbors, double[:, ::1] filled, Call call):
     """Overwrite the cells of `filled` that are missing in the rows and have neighbours."""
     cdef Status status
     with nogil:
-        status = imputation.impute_from_neighbors(&rows.matrix, n_neighbors, &filled[0, 0], &call.run)
+        status = imputation.impute_from_neighbors(
+            &rows.matrix, n_neighbors, &filled[0, 0], &call.run
+        )
     call.check(status)

@@ -102,7 +102,7 @@ class Comparison:
         }
 
     def to_frame(self) -> Any:
-        """A pandas frame indexed by method and k: the measures, the mean rank, and how each fit went."""
+        """A pandas frame by method and k: the measures, the mean rank, and how each fit went."""
         pandas, pairs = require("pandas"), self._pairs()
         tables = self.scores | {"mean_rank": self.mean_rank, "seconds": self.seconds}
         columns = {name: table.ravel() for name, table in tables.items()}

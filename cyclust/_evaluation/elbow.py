@@ -18,7 +18,9 @@ ROUNDING = 1e-10  # percent
 
 
 def elbow(ks: Sequence[int], explained: ArrayLike, n: int) -> int | None:
-    """The k with the deepest of the sharp bends, or None. ``explained`` is in percent, of n rows; NaN is skipped.
+    """The k with the deepest of the sharp bends, or None.
+
+    ``explained`` is in percent, of n rows. NaN is skipped.
 
     Examples
     --------

@@ -164,7 +164,7 @@ def as_measures(
 ) -> tuple[str, ...]:
     """The names given, or else those of the defaults that suit the study."""
     if given is None:
-        return tuple(name for name in defaults if not MEASURES[name].refusal(study))
+        given = [name for name in defaults if _by_default(MEASURES[name], study)]
     names = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if not names:
         raise ValueError(f"{argument} is empty; name at least one, or pass None for the defaults")
@@ -172,6 +172,13 @@ def as_measures(
         if refusal := MEASURES[one_of(argument, name, MEASURES)].refusal(study):
             raise ValueError(f"{name!r} in {argument} {refusal}")
     return tuple(dict.fromkeys(names))
+
+
+def _by_default(measure: Measure, study: Study) -> bool:
+    """An argument such as ``truth`` asks for its measures, even if they must then be refused."""
+    if measure.setting:
+        return getattr(study.settings, measure.setting) is not None
+    return not measure.refusal(study)
 
 
 def score(study: Study, fits: Sequence[Fit], names: Sequence[str]) -> Columns:

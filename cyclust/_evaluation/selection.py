@@ -47,7 +47,7 @@ class Selection:
     details : dict
         With the gap, ``"gap_error"`` and ``"log_within"`` at each k.
     models : dict
-        With several mixture models, ``models[model]["bic"]``, ``["icl"]`` and ``["aic"]`` at each k.
+        With several mixture models: ``models[model]["bic"]`` and so on, at each k.
     tree : Tree or None
         The tree that was cut, if the method builds one.
     seed : int

@@ -206,6 +206,7 @@ def test_a_forked_child_finishes():
         ({"measures": ["redundancy"]}, "needs the argument groups"),
         ({"truth": [1, 2]}, "truth must hold one label for each of the 600 rows"),
         ({"options": {"ward": {}}}, "each key of options must be one of 'kmeans'"),
+        ({"truth": np.arange(600), "sample_weight": np.ones(600)}, "takes no sample_weight"),
         ({"noise": -1}, "noise must be"),
     ],
 )

@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t
 
-# The labels of a strip's two sides, as numbers: labelling l starts at l * stride. NaN pads the tile.
+# The labels of a strip's two sides, as numbers: labelling l starts at l * stride. NaN pads them.
 cdef struct StripLabels:
     const double* tile
     const double* others
@@ -14,7 +14,8 @@ cdef struct ReductionKernels:
         const double* strip, Py_ssize_t count, StripLabels labels, double* gaps, double* spans
     ) noexcept nogil
     # List the places in a strip of the distances that do not exceed the bound of their lane, or
-    # that of their row unless `row_bounds` is NULL. Returns how many; `places` needs DOUBLE_LANES more.
+    # that of their row unless `row_bounds` is NULL. Returns how many; `places` needs room for
+    # DOUBLE_LANES more.
     Py_ssize_t (*within_bounds)(
         const double* strip, Py_ssize_t count, const double* lane_bounds, const double* row_bounds,
         int32_t* places,

@@ -1,7 +1,7 @@
 """Homogeneity and separation, after Chen et al. (2002): mean distances to and between centres.
 
-Under cosine and correlation, a centre is the mean of the normalised rows, and a distance is one less
-the cosine or correlation. Pairs with no distance are left out. Cost: O(n d) and O(k^2 d).
+Under cosine and correlation, a centre is the mean of the normalised rows, and a distance is one
+less the cosine or correlation. Pairs with no distance are left out. Cost: O(n d) and O(k^2 d).
 """
 
 from libc.math cimport NAN, isnan

@@ -57,9 +57,9 @@ cdef inline double consensus_of(
     cdef const uint64_t* a = job.bits + i * job.words * job.planes
     cdef const uint64_t* b = job.bits + j * job.words * job.planes
     cdef uint64_t apart
-    cdef Py_ssize_t word, plane
+    cdef Py_ssize_t _word, plane
     cdef unsigned drawn = 0, joined = 0
-    for word in range(job.words):
+    for _word in range(job.words):
         apart = 0
         for plane in range(1, job.planes):
             apart |= a[plane] ^ b[plane]
@@ -106,7 +106,8 @@ cdef Status consensus_matrix(
     if n < 2 or not 1 <= n_resamples <= 1 << 24:
         return BAD_ARGUMENT
     cdef Scratch scratch = new_scratch(run)
-    cdef Py_ssize_t words = ceil_div(n_resamples, 64), planes = planes_for(labels, n_resamples * n), r
+    cdef Py_ssize_t words = ceil_div(n_resamples, 64), r
+    cdef Py_ssize_t planes = planes_for(labels, n_resamples * n)
     cdef Histories job = Histories(
         n, words, planes, <uint64_t*>take_zeros(&scratch, n * words * planes, 8), matrix,
         <int64_t*>take_zeros(&scratch, run.n_threads * HISTOGRAM, 8),
@@ -116,7 +117,9 @@ cdef Status consensus_matrix(
         return release(&scratch, NO_MEMORY)
     for r in range(n_resamples):
         record(&job, labels + r * n, r)
-    cdef Status status = parallel_for(run, rows_task, &job, ceil_div(n, TASK_ROWS), 8.0 * n * n * words)
+    cdef Status status = parallel_for(
+        run, rows_task, &job, ceil_div(n, TASK_ROWS), 8.0 * n * n * words
+    )
     if status == OK:
         summarize(&job, run.n_threads, cdf, area)
     return release(&scratch, status)

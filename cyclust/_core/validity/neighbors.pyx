@@ -49,7 +49,7 @@ cdef inline void offer(
     cdef Py_ssize_t j = lists.k - 1
     if distance == distances[j] and row > rows[j]:
         return
-    while j and (distance < distances[j - 1] or (distance == distances[j - 1] and row < rows[j - 1])):
+    while j and distance <= distances[j - 1] and (distance < distances[j - 1] or row < rows[j - 1]):
         rows[j], distances[j] = rows[j - 1], distances[j - 1]
         j -= 1
     rows[j], distances[j] = row, distance
@@ -129,7 +129,9 @@ cdef Status connectivity(
     cdef Py_ssize_t* neighbors = take_indices(&scratch, X.n * max(k, 0))
     cdef Strays job = Strays(labellings, X.n, k, neighbors, sums)
     cdef Subset all = Subset(NULL, X.n)
-    cdef Status status = NO_MEMORY if scratch.failed else find_neighbors(X, all, all, k, neighbors, run)
+    if scratch.failed:
+        return release(&scratch, NO_MEMORY)
+    cdef Status status = find_neighbors(X, all, all, k, neighbors, run)
     if status == OK:
         status = parallel_for(
             run, strays_task, &job, labellings.count, 3.0 * X.n * k * labellings.count

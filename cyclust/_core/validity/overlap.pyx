@@ -19,7 +19,7 @@ cdef inline void add_cell(Overlap* overlap, int32_t a, int32_t b, double size) n
     overlap.sizes_b[b] += size
 
 
-cdef Status count_in_table(Overlap* overlap, Labelling a, Labelling b, Scratch* keep) noexcept nogil:
+cdef Status count_densely(Overlap* overlap, Labelling a, Labelling b, Scratch* keep) noexcept nogil:
     cdef Py_ssize_t* counts = <Py_ssize_t*>take_zeros(keep, a.k * b.k, sizeof(Py_ssize_t))
     cdef Py_ssize_t i
     if keep.failed:
@@ -32,7 +32,7 @@ cdef Status count_in_table(Overlap* overlap, Labelling a, Labelling b, Scratch* 
     return OK
 
 
-cdef Status count_in_order(Overlap* overlap, Labelling a, Labelling b, Scratch* keep) noexcept nogil:
+cdef Status count_in_turn(Overlap* overlap, Labelling a, Labelling b, Scratch* keep) noexcept nogil:
     """One cluster of `a` after the other."""
     cdef Py_ssize_t* counts = <Py_ssize_t*>take_zeros(keep, b.k, sizeof(Py_ssize_t))
     cdef Py_ssize_t* order = sort_by_labels(Labellings(a.labels, &a.k, 1), overlap.n, keep)
@@ -63,8 +63,8 @@ cdef Status cross(
         <double*>take_zeros(keep, b.k, sizeof(double)),
     )
     if a.k * b.k <= n:
-        return count_in_table(overlap, a, b, keep)
-    return count_in_order(overlap, a, b, keep)
+        return count_densely(overlap, a, b, keep)
+    return count_in_turn(overlap, a, b, keep)
 
 
 cdef inline double pairs_in(double size) noexcept nogil:
@@ -101,14 +101,15 @@ cdef double entropy(const double* sizes, Py_ssize_t k, double n) noexcept nogil:
 
 
 cdef double normalized_mutual_information(const Overlap* overlap) noexcept nogil:
-    cdef double n = overlap.n, shared = 0
+    cdef double n = overlap.n, shared = 0, by_chance
     cdef Py_ssize_t i
     cdef Cell cell
     if overlap.n_cells == overlap.k_a == overlap.k_b:
         return 1
     for i in range(overlap.n_cells):
         cell = overlap.cells[i]
-        shared += cell.size * log(n * cell.size / (overlap.sizes_a[cell.a] * overlap.sizes_b[cell.b]))
+        by_chance = overlap.sizes_a[cell.a] * overlap.sizes_b[cell.b] / n
+        shared += cell.size * log(cell.size / by_chance)
     return 2 * max(shared, 0.0) / (
         entropy(overlap.sizes_a, overlap.k_a, n) + entropy(overlap.sizes_b, overlap.k_b, n)
     )

@@ -87,13 +87,14 @@ cdef double calinski_harabasz(const Scatter* scatter) noexcept nogil:
 cdef void find_rivals(void* data, const Strip* strip, int thread) noexcept nogil:
     cdef Rivalry* rivalry = <Rivalry*>data
     cdef Py_ssize_t i, j, a, b
-    cdef double distance, ratio
+    cdef double distance, spread, ratio
     for i in range(strip.others_count):
         for j in range(strip.tile_count):
             a, b = strip.tile_first + j, strip.others_first + i
             distance = strip.distances[i * strip.width + j]
             if a != b and not isnan(distance):
-                ratio = (rivalry.spreads[a] + rivalry.spreads[b]) / distance if distance else INFINITY
+                spread = rivalry.spreads[a] + rivalry.spreads[b]
+                ratio = spread / distance if distance else INFINITY
                 rivalry.worst[a] = max(rivalry.worst[a], ratio)
 
 

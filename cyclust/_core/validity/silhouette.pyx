@@ -55,7 +55,9 @@ cdef void moments_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef double mean, size, within = 0, nearest, fellows = 0
     for s in range(index * job.step, min((index + 1) * job.step, job.n_scored)):
         row, nearest = job.scored[s] if job.scored else s, INFINITY
-        exact.squared_distances(exact.read(job.X, row, 1, buffer), scatter.means, scatter.k, d, squares)
+        exact.squared_distances(
+            exact.read(job.X, row, 1, buffer), scatter.means, scatter.k, d, squares
+        )
         for c in range(scatter.k):
             size = scatter.errors[c].weight
             mean = squares[c] + scatter.errors[c].squares / size

@@ -25,7 +25,8 @@ from cyclust._core.validity.labellings cimport (
 cdef enum:
     BUDGET = 1 << 24        # sums
 
-# Sums are laid out by tile, then slot, then lane.
+# Sums are laid out by tile, then slot, then lane. So is `pairs`: with weights, the weight of the
+# pairs that have a distance, and without, the number of those that have none.
 cdef struct Sums:
     Labellings labellings
     const Packed* rows
@@ -35,8 +36,7 @@ cdef struct Sums:
     int32_t* slots          # by position, then labelling
     char* ends              # by position: the next has other slots
     double* sums
-    double* pairs           # NULL for complete rows; else the weight of the pairs with a distance,
-                            # or without weights the number of those with none
+    double* pairs           # NULL for complete rows
     double* workspaces      # per thread: a flipped square, then a weighted strip or one RowSums
     Receive receive
     void* receiver
@@ -99,8 +99,10 @@ cdef void finish_tile(Sums* job, Py_ssize_t first, Py_ssize_t held, int thread) 
         for slot in range(job.n_slots):
             at = (held * job.n_slots + slot) * job.width + position - first
             distances[slot] = job.sums[at]
-            if job.pairs:
-                weights[slot] = job.pairs[at] if job.rows.X.weights else job.sizes[slot] - job.pairs[at]
+            if job.pairs and job.rows.X.weights:
+                weights[slot] = job.pairs[at]
+            elif job.pairs:
+                weights[slot] = job.sizes[slot] - job.pairs[at]
         found.row = row_at(job.scored, position)
         found.place = found.row if job.scored == job.rows else position
         job.receive(job.receiver, &found)
