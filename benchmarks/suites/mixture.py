@@ -1,7 +1,7 @@
 """Gaussian mixtures."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -73,8 +73,9 @@ def daal_steps(data: Problem) -> float:
 def steps(
     covariance: str, n: int, d: int, k: int, dtype: str = "f8", target: float | None = None
 ) -> Job:
-    peers = {"scikit-learn": sklearn_steps}
-    if covariance in ("full", "diag"):
+    peers: dict[str, Callable[[Any], Any]] = {"scikit-learn": sklearn_steps}
+    # With few rows for its columns, daal4py stops at a singular covariance.
+    if covariance in ("full", "diag") and n > k * d:
         peers["daal4py"] = daal_steps
     return Job(
         f"EM, {STEPS} updates, {covariance}, {shape(n, d, dtype)}, k={k}",

@@ -227,8 +227,8 @@ def gaussian_mixture(
             raise ValueError(_why_no_fit(table, covariance)) from None
     if model is None:
         covariance = next(name for name, letters in ALIASES.items() if letters == fit["model"])
-    names = {"row_names": table.row_names, "column_names": table.column_names}
-    return _checked(MixtureResult(k=k, covariance=covariance, seed=seed, **names, **fit))
+    fit.update(row_names=table.row_names, column_names=table.column_names)
+    return _checked(MixtureResult(k=k, covariance=covariance, seed=seed, **fit))
 
 
 def _as_start(init: Any, k: int, table: Table) -> str | Doubles | NDArray[np.int32]:
