@@ -23,7 +23,10 @@ class Problem(NamedTuple):
 
 
 def our_steps(X: Any, labels: Any, k: int, covariance: str, steps: int) -> cyclust.MixtureResult:
-    return cyclust.gaussian_mixture(X, k, covariance=covariance, init=labels, max_iter=steps, tol=0)
+    """With a prior as slight as the peers' floor, whatever the shape."""
+    return cyclust.gaussian_mixture(
+        X, k, covariance=covariance, init=labels, regularization=1e-6, max_iter=steps, tol=0
+    )
 
 
 def problem(n: int, d: int, k: int, covariance: str, dtype: str) -> Problem:
