@@ -84,7 +84,9 @@ def keeping_known_parts(accumulate, Rows frame, Py_ssize_t k):
     records = 1 + k * (sizeof(Errors) // sizeof(double))
     far_rows = len(known) - k * frame.matrix.d
     parts = {
-        ERRORS: slice(1, records), RECORDS: slice(records, far_rows), FAR_ROWS: slice(far_rows, None)
+        ERRORS: slice(1, records),
+        RECORDS: slice(records, far_rows),
+        FAR_ROWS: slice(far_rows, None),
     }
 
     def update(model, request):
@@ -103,7 +105,8 @@ def lloyd_over(accumulate, Rows frame, init, max_iter, tol, bint renumber, Call 
     k = len(centers)
     cdef double[:, ::1] cells = centers
     cdef CallbackSource callback = CallbackSource(
-        keeping_known_parts(accumulate, frame, k), frame, centers.size, statistics_size(&frame.matrix, k), call
+        keeping_known_parts(accumulate, frame, k), frame, centers.size,
+        statistics_size(&frame.matrix, k), call
     )
     cdef Source source = callback.source()
     cdef core.KMeansOptions options = core.KMeansOptions(

@@ -64,8 +64,8 @@ def as_cells(X: Any, argument: str = "X") -> Cells:
         )
     if is_large_map(X) and X.ndim > 1 and X.dtype.kind in "biuf" and not _is_ready(X):
         raise TypeError(
-            f"{argument} is a large memory map of {X.dtype}, and this needs all its rows at once as "
-            f"aligned, native floats. Pass np.array({argument}) if it fits; otherwise {WHAT_SCALES}"
+            f"{argument} is a large memory map of {X.dtype}, and this needs all its rows at once "
+            f"as native floats. Pass np.array({argument}) if it fits; otherwise {WHAT_SCALES}"
         )
     return load_cells(X, argument)
 

@@ -57,7 +57,7 @@ def as_lazy_labels(
     lazy = is_instance(values, "dask.array", "Array") and values.dtype.kind in "biuUS"
     if not lazy or values.shape != (n,):
         return as_labels(labels, n, row_names, argument)
-    names = np.unique(values).compute()
+    names = np.asarray(np.unique(values))
     return Labels(values.map_blocks(partial(_codes_in, names), dtype=np.int32), names)
 
 
@@ -80,7 +80,7 @@ def first_rows(labels: Any, k: int) -> NDArray[np.intp]:
 def count_labels(labels: Any, k: int) -> NDArray[np.intp]:
     """How often each of 0..k-1 occurs, with no wide copy of all the labels."""
     if is_lazy(labels):
-        return np.bincount(labels, minlength=k).compute()
+        return np.asarray(np.bincount(labels, minlength=k))
     starts = range(0, len(labels), 2**20)
     return sum((np.bincount(labels[i : i + 2**20], minlength=k) for i in starts), np.zeros(k, int))
 

@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -76,7 +75,7 @@ class Stream(Chunks):
 
         pool = ThreadPoolExecutor(workers, "cyclust")
         try:
-            futures = _ahead(map(partial(pool.submit, work), starts), 2 * workers)
+            futures = _ahead((pool.submit(work, first) for first in starts), 2 * workers)
             for first, future in zip(starts, futures, strict=True):
                 take(first, future.result())
                 call.poll()

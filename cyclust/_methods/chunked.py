@@ -1,6 +1,6 @@
 """The four families over chunks: a start from a sample, then the family's own loop over all rows.
 
-Each function here takes the arguments of the binding that fits rows in memory, and returns the same.
+Each takes the arguments of the binding that fits rows in memory, and returns what that does.
 """
 
 from collections.abc import Callable
@@ -144,8 +144,12 @@ def _gaussian_mixture(
 
     def attempt(weight_of_a_row: float) -> Fields:
         rows = Rows(sample.values, "euclidean", weights / weight_of_a_row, call)
-        search = (start, n_init, regularization, max_iter) if named else ("auto", 1, None, 0)
-        fit = mixture.gaussian_mixture(rows, k, model, *search, tol, seed, call)
+        if named:
+            fit = mixture.gaussian_mixture(
+                rows, k, model, start, n_init, regularization, max_iter, tol, seed, call
+            )
+        else:  # The sample gives only the model and the flat in which the rows lie.
+            fit = mixture.gaussian_mixture(rows, k, model, "auto", 1, None, 0, tol, seed, call)
         fit["row_weight"] = row_weight
         if regularization is not None:
             fit["regularization"] = regularization

@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cyclust._bindings import fuzzy as core
-from cyclust._bindings.kmeans import assign
 from cyclust._input.options import (
     Progress,
     Rng,
@@ -19,7 +19,9 @@ from cyclust._input.options import (
     seed_from,
     whole_number,
 )
-from cyclust._input.table import CENTER_METRICS, as_centers, as_new_rows, as_table
+from cyclust._input.sources import as_source
+from cyclust._input.table import CENTER_METRICS, as_centers
+from cyclust._methods.chunked import fit_to, nearest
 from cyclust._methods.soft import SoftPartition
 from cyclust._warnings import warn
 
@@ -50,17 +52,14 @@ class FuzzyResult(SoftPartition):
 
     def predict(self, X: Any, *, n_threads: int | None = None) -> NDArray[np.int32]:
         """The label of each row's nearest centre, in which its membership is largest."""
-        with running(n_threads) as call:
-            table = as_new_rows(X, self.centers.shape[1], self.column_names, self.metric, call)
-            return assign(table.rows, np.ascontiguousarray(self.centers), call)
+        return self._each_row(X, nearest(self.centers), n_threads, np.int32)
 
     def predict_memberships(
         self, X: Any, *, n_threads: int | None = None
     ) -> NDArray[np.floating[Any]]:
         """Each row's membership in each cluster."""
-        with running(n_threads) as call:
-            table = as_new_rows(X, self.centers.shape[1], self.column_names, self.metric, call)
-            return core.memberships(table.rows, np.ascontiguousarray(self.centers), self.m, call)
+        shares = partial(core.memberships, centers=np.ascontiguousarray(self.centers), m=self.m)
+        return self._each_row(X, shares, n_threads, None, self.k)
 
     def cores(self, threshold: float = 0.5) -> NDArray[np.int32]:
         """The labels, with -1 for rows whose largest membership is below ``threshold``."""
@@ -91,7 +90,7 @@ def fuzzy_cmeans(
 
     Parameters
     ----------
-    X : array-like or DataFrame
+    X : array-like, DataFrame, memory map or Dask array
         The rows to cluster. NaN marks a missing cell.
     k : int
         The number of clusters.
@@ -138,12 +137,21 @@ def fuzzy_cmeans(
     n_init, max_iter = whole_number("n_init", n_init, 1), whole_number("max_iter", max_iter, 0)
     fuzzifier, tol, seed = as_fuzzifier(m), real_number("tol", tol, 0), seed_from(rng)
     with running(n_threads, progress, "fuzzy c-means") as call:
-        table = as_table(X, metric, call, metrics=CENTER_METRICS, sample_weight=sample_weight)
+        table = as_source(X, metric, call, metrics=CENTER_METRICS, sample_weight=sample_weight)
         k = cluster_count(k, table.n)
         named = isinstance(init, str)
         start = one_of("init", init, core.STARTS) if named else as_centers(init, k, table)
-        fit = core.fuzzy_cmeans(
-            table.rows, k, fuzzifier, start, n_init if named else 1, max_iter, tol, seed, call
+        fit = fit_to(
+            table,
+            core.fuzzy_cmeans,
+            k,
+            fuzzifier,
+            start,
+            n_init if named else 1,
+            max_iter,
+            tol,
+            seed,
+            call,
         )
     warn_about(fit, fit.pop("advised_m"))
     return FuzzyResult(

@@ -56,7 +56,7 @@ def kmeans(
     n_init: int = 1,
     refine: bool = True,
     max_iter: int = 1000,
-    tol: float = 1e-8,
+    tol: float | None = None,
     sample_weight: ArrayLike | None = None,
     rng: Rng = None,
     n_threads: int | None = None,
@@ -82,8 +82,9 @@ def kmeans(
         algorithm runs. ``False`` is textbook Lloyd.
     max_iter : int
         The most updates of the centres by Lloyd's algorithm.
-    tol : float
-        Stop when an update lowers the inertia by at most this share of it.
+    tol : float, optional
+        Stop when an update lowers the inertia by at most this share of it. The default is 1e-8, or
+        1e-5 after a start from a sample, since each update then reads all the rows again.
     sample_weight : array-like of shape (n,), optional
         A weight of 2 counts as two copies of the row.
     rng : int or numpy.random.Generator, optional
@@ -108,7 +109,7 @@ def kmeans(
     array([1], dtype=int32)
     """
     n_init, max_iter = whole_number("n_init", n_init, 1), whole_number("max_iter", max_iter, 0)
-    tol, seed = real_number("tol", tol, 0), seed_from(rng)
+    tol, seed = None if tol is None else real_number("tol", tol, 0), seed_from(rng)
     with running(n_threads, progress, "k-means") as call:
         table = as_source(X, metric, call, metrics=CENTER_METRICS, sample_weight=sample_weight)
         k = cluster_count(k, table.n)

@@ -75,5 +75,8 @@ def _whole(block: Block, _: Call) -> list[tuple[Floats, Doubles]]:
 
 
 def _draw(odds: Any, seed: int, block: Block, call: Call) -> list[tuple[Floats, Doubles]]:
-    drawn, weights = blocks.draw_rows(block.rows, *odds, seed, block.first, call)
+    centers, by_cluster, by_square = odds
+    drawn, weights = blocks.draw_rows(
+        block.rows, centers, by_cluster, by_square, seed, block.first, call
+    )
     return [(block.values[drawn], weights)]

@@ -18,10 +18,12 @@ class SoftPartition(Partition):
     memberships : ndarray of shape (n, k)
         Each row's sum to 1, and its label is that of the largest. ``to_frame()`` holds the largest
         as ``membership``, and all of them as ``membership_0`` and so on.
+        For a Dask array they are one too; for streamed rows they are computed when indexed.
     """
 
     memberships: NDArray[np.floating[Any]]
 
     def _columns(self) -> dict[str, Any]:
-        each = {f"membership_{c}": column for c, column in enumerate(self.memberships.T)}
-        return {**super()._columns(), "membership": self.memberships.max(1), **each}
+        shares = np.asarray(self.memberships)
+        each = {f"membership_{c}": column for c, column in enumerate(shares.T)}
+        return {**super()._columns(), "membership": shares.max(1), **each}

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cyclust._bindings import som as core
-from cyclust._bindings.kmeans import assign
+from cyclust._input.labels import first_rows, relabelled
 from cyclust._input.options import (
     Progress,
     Rng,
@@ -18,7 +18,9 @@ from cyclust._input.options import (
     seed_from,
     whole_number,
 )
-from cyclust._input.table import CENTER_METRICS, as_centers, as_new_rows, as_table
+from cyclust._input.sources import as_source
+from cyclust._input.table import CENTER_METRICS, as_centers, as_table
+from cyclust._methods.chunked import fit_to, nearest, stand_in
 from cyclust._methods.clustering import Clustering, Partition
 from cyclust._methods.kmeans import kmeans
 from cyclust._warnings import warn
@@ -71,9 +73,7 @@ class SOMResult(Partition):
 
     def predict(self, X: Any, *, n_threads: int | None = None) -> NDArray[np.int32]:
         """Each row's nearest node; the lowest, where several are as near."""
-        with running(n_threads) as call:
-            table = as_new_rows(X, self.centers.shape[1], self.column_names, self.metric, call)
-            return assign(table.rows, np.ascontiguousarray(self.centers), call)
+        return self._each_row(X, nearest(self.centers), n_threads, np.int32)
 
     def merge(self, k: int, *, rng: Rng = None, n_threads: int | None = None) -> "MergedMap":
         """Merge the nodes into k clusters, by k-means on their centres weighted by their hits.
@@ -97,11 +97,15 @@ class SOMResult(Partition):
             rng=self.seed if rng is None else rng,
             n_threads=n_threads,
         ).labels
-        first_rows = np.unique(nodes[self.labels], return_index=True)[1]
-        order = np.lexsort((first_rows, -np.bincount(nodes, self.hits)))
+        firsts = first_rows(relabelled(self.labels, nodes), k)
+        order = np.lexsort((firsts, -np.bincount(nodes, self.hits)))
         nodes = np.argsort(order).astype(np.int32)[nodes]
         return MergedMap(
-            labels=nodes[self.labels], k=k, row_names=self.row_names, node_labels=nodes, map=self
+            labels=relabelled(self.labels, nodes),
+            k=k,
+            row_names=self.row_names,
+            node_labels=nodes,
+            map=self,
         )
 
     def _columns(self) -> dict[str, Any]:
@@ -135,10 +139,10 @@ class MergedMap(Clustering):
 
     def predict(self, X: Any, *, n_threads: int | None = None) -> NDArray[np.int32]:
         """The cluster of each row's nearest node."""
-        return self.node_labels[self.map.predict(X, n_threads=n_threads)]
+        return relabelled(self.map.predict(X, n_threads=n_threads), self.node_labels)
 
     def _columns(self) -> dict[str, Any]:
-        return {**super()._columns(), "node": self.map.labels}
+        return {**super()._columns(), "node": np.asarray(self.map.labels)}
 
 
 class Plan(NamedTuple):
@@ -178,7 +182,7 @@ def som(
 
     Parameters
     ----------
-    X : array-like or DataFrame
+    X : array-like, DataFrame, memory map or Dask array
         The rows to map. NaN marks a missing cell.
     shape : (int, int) or int, optional
         The rows and columns of the grid, or a number of nodes for the squarest grid. By default
@@ -241,17 +245,20 @@ def som(
         raise ValueError("learning_rate must start above 0")
     named, seed = isinstance(init, str), seed_from(rng)
     with running(n_threads, progress, "map", "epoch") as call:
-        table = as_table(X, metric, call, metrics=CENTER_METRICS, sample_weight=sample_weight)
+        door = as_table if plan.online else as_source
+        table = door(X, metric, call, metrics=CENTER_METRICS, sample_weight=sample_weight)
         if shape is None and not named:
             raise ValueError("a codebook as init needs the shape of its grid too")
         if shape is None:
-            found = core.default_shape(table.rows, table.n, hexagonal, plan.toroidal, call)
+            found = core.default_shape(
+                stand_in(table, seed, call).rows, table.n, hexagonal, plan.toroidal, call
+            )
             plan = plan._replace(shape=found)
         k = math.prod(plan.shape)
         if isinstance(init, np.ndarray) and init.shape == (*plan.shape, table.d):
             init = init.reshape(k, table.d)
         start = one_of("init", init, core.STARTS) if named else as_centers(init, k, table)
-        fit = core.som(table.rows, plan, start, seed, call)
+        fit = fit_to(table, core.som, plan, start, seed, call)
     if epochs is None and not fit["converged"]:
         warn(f"the map was still changing after {fit['n_iter']} epochs")
     return SOMResult(

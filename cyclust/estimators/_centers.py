@@ -63,7 +63,7 @@ class KMeans(CenterEstimator):
         n_init: int = 1,
         refine: bool = True,
         max_iter: int = 1000,
-        tol: float = 1e-8,
+        tol: float | None = None,
         random_state: RandomState = None,
         n_threads: int | None = None,
     ) -> None:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 import cyclust
 from cyclust._config import __version__
 from cyclust._input.cells import is_lazy
+from cyclust._input.streams import OnDemand
 from cyclust.io._atomic import FilePath, replacing
 from cyclust.io._values import PLAIN_KINDS, READERS, describe, restore
 
@@ -118,7 +119,8 @@ class _Packer:
     def pack(self, value: Any) -> Any:
         if type(value) is str:
             return value
-        if isinstance(value, np.ndarray) or type(value) in self._classes or is_lazy(value):
+        array = isinstance(value, np.ndarray | OnDemand) or is_lazy(value)
+        if array or type(value) in self._classes:
             if id(value) not in self._places:
                 self.shared.append(self._pack_shared(value))
                 self._places[id(value)] = len(self.shared) - 1

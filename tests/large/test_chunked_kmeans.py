@@ -265,5 +265,5 @@ def test_dask_frames_unknown_lengths_masks_and_anndata():
     )
     padded = da.from_array(np.r_[X, X[:50]], 100)[da.arange(450, chunks=100) < 400]
     masked = da.ma.masked_equal(da.from_array(np.nan_to_num(X, nan=99), 150), 99)
-    for given in padded, masked, anndata.AnnData(da.from_array(X, 150)):
-        np.testing.assert_array_equal(kmeans(given, 3, rng=0).labels, expected.labels)
+    for form in padded, masked, anndata.AnnData(da.from_array(X, 150)):
+        np.testing.assert_array_equal(kmeans(form, 3, rng=0).labels, expected.labels)

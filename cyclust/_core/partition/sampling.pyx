@@ -25,7 +25,9 @@ cdef Status find_rates(const Matrix* X, Odds odds, double* rates, Run* run) noex
     cdef Packed packed = new_packed(X, F32, NULL, X.n)
     cdef Search search = new_search(&packed, odds.k, False, labels, &scratch)
     cdef Tally tally = new_tally(X, odds.k, False, &scratch)
-    cdef Status status = NO_MEMORY if scratch.failed else find_nearest(&search, odds.centers, odds.k)
+    if scratch.failed:
+        return release(&scratch, NO_MEMORY)
+    cdef Status status = find_nearest(&search, odds.centers, odds.k)
     cdef Py_ssize_t i
     if status == OK:
         status = tally_errors(&tally, labels, odds.centers, odds.k, errors, rates)

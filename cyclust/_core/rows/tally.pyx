@@ -26,7 +26,7 @@ cdef enum:
     LOOK_AHEAD = 12         # changed rows on their way from memory
     READS_PER_POLL = 256
     MERGE_STEP = 2048
-    LEAD = 6                # doubles before a slab's first record, whose sums then start a cache line
+    LEAD = 6                # doubles before a slab's records, so that sums start a cache line
 
 cdef struct Job:
     Tally* tally
