@@ -4,16 +4,18 @@ import re
 import shutil
 from pathlib import Path
 
-import matplotlib
+import matplotlib.pyplot
 import pytest
 
 from support import DATA
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+METHODS = "kmeans", "fuzzy", "mixtures", "som", "agglomerative", "divisive", "trees"
+RUNNABLE = ["README.md", *(f"docs/{name}.md" for name in ("tutorial", *METHODS, "saving", "plots"))]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/kmeans.md"])
+@pytest.mark.parametrize("page", RUNNABLE)
 def test_code_runs(page, tmp_path, monkeypatch, capsys):
     matplotlib.use("agg")
     shutil.copytree(DATA, tmp_path / "tests" / "data")
@@ -21,6 +23,7 @@ def test_code_runs(page, tmp_path, monkeypatch, capsys):
     code = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S))
     assert "cyclust." in code
     exec(code, {})
+    matplotlib.pyplot.close("all")
     printed = capsys.readouterr().out.splitlines()
     assert [line for line in re.findall(r"^# (.*)", code, re.M) if line not in printed] == []
 
