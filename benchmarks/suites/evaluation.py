@@ -27,16 +27,18 @@ def peer_average(X: Any, ks: Sequence[int]) -> list[Any]:
 
 def peer_others(X: Any, k: int, m: float) -> list[Any]:
     """Fuzzy c-means, a map and a mixture."""
+    from fcmeans import FCM
     from minisom import MiniSom
-    from skfuzzy.cluster import cmeans
     from sklearn.mixture import GaussianMixture
 
     rows = max(r for r in range(1, int(k**0.5) + 1) if k % r == 0)
     grid = MiniSom(rows, k // rows, X.shape[1], random_seed=0)
     grid.random_weights_init(X)
     grid.train(X, 2 * len(X), random_order=True)
+    fuzzy = FCM(n_clusters=k, m=m, random_state=0)
+    fuzzy.fit(X)
     return [
-        cmeans(X.T, k, m, 0.005, 300, seed=0)[1].argmax(0),
+        fuzzy.u.argmax(1),
         grid._distance_from_weights(X).argmin(1),
         GaussianMixture(k, random_state=0).fit_predict(X),
     ]
