@@ -143,9 +143,8 @@ def jobs() -> Iterator[Job]:
             lambda X, ours, centers: ours.inertia < error_of(X, centers),
             target=1,
         )
-        where = f"2 workers, {shape(ROWS // 5, COLUMNS, 'f4')}, k={K}"
         yield Job(
-            f"Lloyd, {STEPS} updates, {where}",
+            f"Lloyd, {STEPS} updates, 2 workers, {shape(ROWS // 5, COLUMNS, 'f4')}, k={K}",
             lambda: (on_cluster(), read_rows(file(), 0, K)),
             lambda both: lloyd(*both),
             {"dask-ml": lambda both: dask_ml(both[0], init=both[1], max_iter=STEPS, tol=0)},
@@ -153,8 +152,8 @@ def jobs() -> Iterator[Job]:
             target=3,
         )
         yield Job(
-            f"default k-means, {where}",
-            on_cluster,
+            f"default k-means, 2 workers, {shape(2 * CHUNK_ROWS, COLUMNS, 'f4')}, k={K}",
+            lambda: on_cluster()[: 2 * CHUNK_ROWS].persist(),
             lambda X: cyclust.kmeans(X, K, rng=0),
             {"dask-ml": dask_ml},
             lambda X, ours, centers: ours.inertia <= error_of(X, centers) * 1.001,

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cyclust._bindings import mixture as core
 from cyclust._bindings.calls import CoreError, require_memory
-from cyclust._input.labels import as_labels
+from cyclust._input.labels import as_lazy_labels
 from cyclust._input.options import (
     Progress,
     Rng,
@@ -19,7 +19,9 @@ from cyclust._input.options import (
     seed_from,
     whole_number,
 )
-from cyclust._input.table import Table, as_centers, as_new_rows, as_table
+from cyclust._input.sources import Source, as_source
+from cyclust._input.table import Table, as_centers
+from cyclust._methods.chunked import LABELS, LOG_DENSITIES, MEMBERSHIPS, fit_to, stand_in, verdict
 from cyclust._methods.clustering import Clustering
 from cyclust._methods.soft import SoftPartition
 from cyclust._warnings import warn
@@ -97,15 +99,15 @@ class MixtureResult(SoftPartition):
 
     def predict(self, X: Any, *, n_threads: int | None = None) -> NDArray[np.int32]:
         """The likeliest component for each row; the lowest, where several are as likely."""
-        return self._evaluate(X, False, n_threads)[0]
+        return self._each_row(X, verdict(vars(self), LABELS), n_threads, np.int32)
 
     def predict_memberships(self, X: Any, *, n_threads: int | None = None) -> Doubles:
         """The probability of each component for each row, as an array of shape (n, k)."""
-        return self._evaluate(X, True, n_threads)[2]
+        return self._each_row(X, verdict(vars(self), MEMBERSHIPS), n_threads, np.float64, self.k)
 
     def log_density(self, X: Any, *, n_threads: int | None = None) -> Doubles:
         """The logarithm of the mixture's density at each row's observed cells."""
-        return self._evaluate(X, False, n_threads)[1]
+        return self._each_row(X, verdict(vars(self), LOG_DENSITIES), n_threads, np.float64)
 
     def sample(self, n: int = 1, *, rng: Rng = None, return_labels: bool = False) -> Any:
         """Draw an array of n rows, and with ``return_labels`` also the component of each."""
@@ -129,13 +131,6 @@ class MixtureResult(SoftPartition):
             noise = noise * np.sqrt(values.clip(0)) @ vectors.T
         forbidden = np.linalg.qr((empty * spreads).T)[0]
         return np.asarray((noise - noise @ forbidden @ forbidden.T) * spreads)
-
-    def _evaluate(
-        self, X: Any, with_memberships: bool, n_threads: int | None
-    ) -> tuple[NDArray[np.int32], Doubles, Doubles]:
-        with running(n_threads) as call:
-            table = as_new_rows(X, self.centers.shape[1], self.column_names, self.metric, call)
-            return core.evaluate(table.rows, vars(self), with_memberships, call)
 
     def _facts(self) -> list[str]:
         facts = [f"{self.covariance} covariance", f"BIC {self.bic:.6g}"]
@@ -161,7 +156,7 @@ def gaussian_mixture(
 
     Parameters
     ----------
-    X : array-like or DataFrame
+    X : array-like, DataFrame, memory map or Dask array
         The rows to cluster. NaN marks a missing cell.
     k : int
         The number of components.
@@ -216,27 +211,37 @@ def gaussian_mixture(
     if regularization is not None:
         regularization = real_number("regularization", regularization, 0, 1e100)
     with running(n_threads, progress, "Gaussian mixture") as call:
-        table = as_table(X, None, call, metrics=("euclidean",), sample_weight=sample_weight)
+        table = as_source(X, None, call, metrics=("euclidean",), sample_weight=sample_weight)
         k = cluster_count(k, table.n)
         start = _as_start(init, k, table)
         try:
-            fit = core.gaussian_mixture(
-                table.rows, k, model, start, n_init, regularization, max_iter, tol, seed, call
+            fit = fit_to(
+                table,
+                core.gaussian_mixture,
+                k,
+                model,
+                start,
+                n_init,
+                regularization,
+                max_iter,
+                tol,
+                seed,
+                call,
             )
         except CoreError:
-            raise ValueError(_why_no_fit(table, covariance)) from None
+            raise ValueError(_why_no_fit(stand_in(table, seed, call), covariance)) from None
     if model is None:
         covariance = next(name for name, letters in ALIASES.items() if letters == fit["model"])
     fit.update(row_names=table.row_names, column_names=table.column_names)
     return _checked(MixtureResult(k=k, covariance=covariance, seed=seed, **fit))
 
 
-def _as_start(init: Any, k: int, table: Table) -> str | Doubles | NDArray[np.int32]:
+def _as_start(init: Any, k: int, table: Source) -> str | Doubles | NDArray[np.int32]:
     if isinstance(init, str):
         return one_of("init", init, core.STARTS)
     if not isinstance(init, Clustering) and np.ndim(init) == 2:
         return as_centers(init, k, table)
-    labels = as_labels(init, table.n, table.row_names, "init")
+    labels = as_lazy_labels(init, table.n, table.row_names, "init")
     if labels.k != k:
         raise ValueError(f"init has {labels.k} distinct labels, but k is {k}")
     return labels.codes
