@@ -82,6 +82,14 @@ def no_memory(double needed):
     return MemoryError(f"this needs at least {needed / 2**30:,.2f} GiB of memory{known}")
 
 
+def too_few_rows(k, distinct):
+    """A plain ValueError, whose attribute `distinct` is the most clusters that the rows allow."""
+    rows = "row" if distinct == 1 else "rows"
+    error = ValueError(f"k is {k}, but X has only {distinct} distinct {rows}; lower k")
+    error.distinct = distinct
+    return error
+
+
 def require_memory(double needed):
     """Raise MemoryError unless that many bytes can be had."""
     if needed > 2**26 and needed > limits.free_bytes():

@@ -17,7 +17,7 @@ from cyclust._core.runtime.matrix cimport Matrix
 from cyclust._core.runtime.status cimport TOO_FEW_ROWS, Status
 from cyclust._core.validity.fuzziness cimport Fuzziness, fuzziness
 
-from cyclust._bindings.calls import require_memory
+from cyclust._bindings.calls import require_memory, too_few_rows
 
 STARTS = {
     "k-means": core.FROM_KMEANS,
@@ -38,8 +38,7 @@ cdef object new_memberships(Rows rows, k):
 
 cdef dict outcome(core.FuzzyFit* fit, centers, Status status, Call call):
     if status == TOO_FEW_ROWS:
-        distinct = f"{fit.distinct} distinct row{'s' * (fit.distinct != 1)}"
-        raise ValueError(f"k is {len(centers)}, but X has only {distinct}; lower k")
+        raise too_few_rows(len(centers), fit.distinct)
     call.check(status)
     return {
         "centers": centers, "m": fit.m, "objective": fit.objective, "n_iter": fit.n_iter,

@@ -19,6 +19,8 @@ from cyclust._core.partition.seeding cimport (
 from cyclust._core.partition.source cimport Source
 from cyclust._core.runtime.status cimport TOO_FEW_ROWS, Status
 
+from cyclust._bindings.calls import too_few_rows
+
 SEEDINGS = {"k-means++": KMEANS_PLUS_PLUS, "random": RANDOM_ROWS, "farthest": FARTHEST_FIRST}
 TOL = 1e-8
 ERRORS_ALONE = ERRORS   # the request for no more than each cluster's errors
@@ -26,8 +28,7 @@ ERRORS_ALONE = ERRORS   # the request for no more than each cluster's errors
 
 cdef tuple outcome(core.KMeansFit* fit, Py_ssize_t k, Status status, Call call):
     if status == TOO_FEW_ROWS:
-        rows = "row" if fit.distinct == 1 else "rows"
-        raise ValueError(f"k is {k}, but X has only {fit.distinct} distinct {rows}; lower k")
+        raise too_few_rows(k, fit.distinct)
     call.check(status)
     return fit.inertia, fit.n_iter, fit.converged
 

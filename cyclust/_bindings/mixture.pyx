@@ -23,7 +23,7 @@ from cyclust._core.partition.mixture.starts cimport (
 from cyclust._core.partition.source cimport Source
 from cyclust._core.runtime.status cimport TOO_FEW_ROWS, Status
 
-from cyclust._bindings.calls import require_memory
+from cyclust._bindings.calls import require_memory, too_few_rows
 
 MODELS = (
     "EII", "VII", "EEI", "VEI", "EVI", "VVI", "EEE", "VEE", "EVE", "VVE", "EEV", "VEV", "EVV", "VVV"
@@ -128,8 +128,7 @@ def gaussian_mixture(
     with nogil:
         status = core.gaussian_mixture(&rows.matrix, &options, &out.fit, &call.run)
     if status == TOO_FEW_ROWS:
-        count = f"{out.fit.distinct} distinct row{'s' * (out.fit.distinct != 1)}"
-        raise ValueError(f"k is {k}, but X has only {count}; lower k")
+        raise too_few_rows(k, out.fit.distinct)
     call.check(status)
     return {**out.fields(), "labels": labels.base, "memberships": memberships}
 

@@ -3,9 +3,7 @@
 import numpy as np
 
 from libc.math cimport NAN
-from libc.stdint cimport int32_t
 
-from cyclust._bindings.calls cimport Call
 from cyclust._bindings.rows cimport Rows
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release
 from cyclust._core.runtime.status cimport OK, Status
@@ -77,21 +75,31 @@ def scatter(Rows rows, const int32_t[::1] labels, Py_ssize_t k, wanted, Call cal
     than the sums are NaN unless they are wanted."""
     cdef Scratch scratch = new_scratch(&call.run)
     cdef core.Scatter found
-    cdef double within = 0, between = 0, ratio = 0, rivalry = NAN, spread = NAN, distance = NAN
-    cdef bint rivals = "davies_bouldin" in wanted, inner = "homogeneity" in wanted
-    cdef bint outer = "separation" in wanted
     cdef Status status
     with nogil:
         status = core.measure_scatter(&found, &rows.matrix, &labels[0], k, &scratch)
-        if status == OK:
-            within, between = core.within_squares(&found), core.between_squares(&found)
-            ratio = core.calinski_harabasz(&found)
-        if status == OK and rivals:
-            status = core.davies_bouldin(&found, &rivalry, &scratch)
+    try:
+        call.check(release(&scratch, status) if status != OK else OK)
+        return indices_of(&found, &labels[0], wanted, call)
+    finally:
+        release(&scratch, OK)
+
+
+cdef dict indices_of(const core.Scatter* found, const int32_t* labels, wanted, Call call):
+    cdef Scratch scratch = new_scratch(&call.run)
+    cdef double within = 0, between = 0, ratio = 0, rivalry = NAN, spread = NAN, distance = NAN
+    cdef bint rivals = "davies_bouldin" in wanted, inner = "homogeneity" in wanted
+    cdef bint outer = "separation" in wanted
+    cdef Status status = OK
+    with nogil:
+        within, between = core.within_squares(found), core.between_squares(found)
+        ratio = core.calinski_harabasz(found)
+        if rivals:
+            status = core.davies_bouldin(found, &rivalry, &scratch)
         if status == OK and inner:
-            status = centers.homogeneity(&found, &labels[0], &spread, &scratch)
+            status = centers.homogeneity(found, labels, &spread, &scratch)
         if status == OK and outer:
-            status = centers.separation(&found, &distance, &scratch)
+            status = centers.separation(found, &distance, &scratch)
         status = release(&scratch, status)
     call.check(status)
     return {

@@ -16,7 +16,7 @@ from cyclust._evaluation.methods import Method
 from cyclust._evaluation.stability import columns_left_out, seed_stability, wadp
 from cyclust._evaluation.study import Columns, Fit, Study
 from cyclust._input.options import one_of
-from cyclust._input.table import CENTER_METRICS
+from cyclust._input.table import CENTER_METRICS, Table
 from cyclust._measures.fuzzy import partition_coefficient, partition_entropy, xie_beni
 from cyclust._measures.labelled import stacked
 from cyclust._measures.scatter import scatter_of
@@ -36,6 +36,7 @@ class Measure:
     better: int
     metrics: Collection[str] = tuple(METRICS)
     weighted: bool = False  # it honours sample_weight
+    scales: bool = False  # it can take its rows in chunks
     setting: str | None = None  # the argument that it cannot do without
     methods: tuple[str, ...] = ()  # the only ones that have it, if not all do
     least_k: int = 2  # below this it is undefined, or perfect for no merit
@@ -48,6 +49,8 @@ class Measure:
             return f"takes the metrics {', '.join(map(repr, self.metrics))}; not {metric!r}"
         if study.table.weights is not None and not self.weighted:
             return "takes no sample_weight"
+        if not self.scales and not isinstance(study.table, Table):
+            return "needs all the rows in memory; pass np.array(X) if they fit, or else a sample"
         if self.setting and getattr(study.settings, self.setting) is None:
             return f"needs the argument {self.setting}"
         if self.family is columns_left_out and study.table.d < 2:
@@ -125,27 +128,29 @@ def _elbow(study: Study, columns: Columns) -> int | None:
     return elbow(study.ks, columns["elbow"], study.table.n)
 
 
-def _from_means(better: int, **more: Any) -> Measure:
-    return Measure(_scatters, better, CENTER_METRICS, weighted=True, **more)
+def _from_means(better: int, scales: bool = True, **more: Any) -> Measure:
+    return Measure(_scatters, better, CENTER_METRICS, weighted=True, scales=scales, **more)
 
+
+_PENALISED = Measure(_likelihoods, LOWER, weighted=True, scales=True, methods=MIXTURE, least_k=1)
 
 MEASURES = {
     "elbow": _from_means(HIGHER, least_k=1, rule=_elbow),
     "explained_variance": _from_means(HIGHER, least_k=1),
     "calinski_harabasz": _from_means(HIGHER),
     "davies_bouldin": _from_means(LOWER),
-    "silhouette": Measure(_silhouettes, HIGHER, weighted=True),
+    "silhouette": Measure(_silhouettes, HIGHER, weighted=True, scales=True),
     "gap": Measure(gaps, HIGHER, CENTER_METRICS, weighted=True, least_k=1, rule=first_gap),
-    "homogeneity": _from_means(LOWER, least_k=1),
+    "homogeneity": _from_means(LOWER, scales=False, least_k=1),
     "separation": _from_means(HIGHER),
     "dunn": Measure(_dunn, HIGHER),
     "connectivity": Measure(_connectivity, LOWER),
     "xie_beni": Measure(_fuzziness, LOWER, methods=FUZZY),
     "partition_coefficient": Measure(_fuzziness, HIGHER, methods=FUZZY),
     "partition_entropy": Measure(_fuzziness, LOWER, methods=FUZZY),
-    "bic": Measure(_likelihoods, LOWER, weighted=True, methods=MIXTURE, least_k=1),
-    "icl": Measure(_likelihoods, LOWER, weighted=True, methods=MIXTURE, least_k=1),
-    "aic": Measure(_likelihoods, LOWER, weighted=True, methods=MIXTURE, least_k=1),
+    "bic": _PENALISED,
+    "icl": _PENALISED,
+    "aic": _PENALISED,
     "adjusted_rand": Measure(_against_truth, HIGHER, setting="truth", least_k=1),
     "normalized_mutual_information": Measure(_against_truth, HIGHER, setting="truth", least_k=1),
     "matched_accuracy": Measure(_against_truth, HIGHER, setting="truth", least_k=1),

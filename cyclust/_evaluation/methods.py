@@ -12,6 +12,7 @@ from cyclust._bindings.rows import METRICS
 from cyclust._input.cells import Cells
 from cyclust._input.labels import as_labels
 from cyclust._input.options import one_of
+from cyclust._input.sources import Source
 from cyclust._input.table import CENTER_METRICS, Table
 from cyclust._methods.agglomerative import CENTER_LINKAGES, EUCLIDEAN_METRICS, agglomerative
 from cyclust._methods.clustering import Clustering
@@ -34,10 +35,14 @@ class Method:
     tree: bool = False
     random: bool = True
     foreign: bool = False  # the user's own, which may not be safe on another thread
+    chunked: Collection[str] = ()  # the metrics under which it can take its rows in chunks
     name: str = ""
     options: Mapping[str, Any] = field(default_factory=dict)
 
-    def refusal(self, table: Table) -> str | None:
+    def scales(self, metric: str | None) -> bool:
+        return (metric or "euclidean") in self.chunked and self.options.get("method") != "online"
+
+    def refusal(self, table: Source) -> str | None:
         """Why the method cannot be fitted to these rows, if it cannot."""
         if table.metric not in self.metrics:
             return f"takes the metrics {', '.join(map(repr, self.metrics))}; not {table.metric!r}"
@@ -60,10 +65,10 @@ def _tree(build: Callable[..., Any], metrics: Collection[str]) -> Method:
 
 
 METHODS = {
-    "kmeans": Method(kmeans),
-    "fuzzy_cmeans": Method(fuzzy_cmeans, criteria=(*CRITERIA, "xie_beni")),
-    "gaussian_mixture": Method(_mixture, criteria=("bic",)),
-    "som": Method(som),  # k nodes on the squarest grid
+    "kmeans": Method(kmeans, chunked=CENTER_METRICS),
+    "fuzzy_cmeans": Method(fuzzy_cmeans, criteria=(*CRITERIA, "xie_beni"), chunked=CENTER_METRICS),
+    "gaussian_mixture": Method(_mixture, criteria=("bic",), chunked=("euclidean",)),
+    "som": Method(som, chunked=CENTER_METRICS),  # k nodes on the squarest grid
     **{
         name: _tree(
             partial(agglomerative, linkage=name),

@@ -20,6 +20,7 @@ from cyclust._evaluation.study import (
     require_some,
 )
 from cyclust._input.options import Progress, Rng, seed_from
+from cyclust._input.sources import as_source
 from cyclust._input.table import as_table
 from cyclust._optional import require
 
@@ -111,7 +112,7 @@ def choose_k(
 
     Parameters
     ----------
-    X : array-like or DataFrame
+    X : array-like, DataFrame, memory map or Dask array
         The rows to cluster. NaN marks a missing cell.
     ks : iterable of int
         The numbers of clusters to try.
@@ -128,7 +129,8 @@ def choose_k(
     sample_weight : array-like of shape (n,), optional
         A weight of 2 counts as two copies of the row.
     sample_size : int, optional
-        Take the silhouette of only this many random rows, each still against all the rows.
+        Take the silhouette of only this many random rows, each still against all the rows. For
+        Dask arrays and streamed rows it is 2,000 by default.
     n_references : int
         The number of uniform data sets behind the gap.
     reference : {"pca", "box"}
@@ -155,7 +157,8 @@ def choose_k(
     name, chosen = name_of(method), as_method(method, options)
     settings = Settings(sample_size, n_neighbors, n_repeats, noise, n_references, reference)
     with hired(n_threads, progress, "choose_k") as crew:
-        table = as_table(
+        # A study takes chunks for a table, with the methods and measures that scale.
+        table: Any = (as_source if chosen.scales(metric) else as_table)(
             X, metric, crew.call(), metrics=chosen.metrics, sample_weight=sample_weight
         )
         methods = models_of(chosen)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from cyclust._bindings import agreement, validity
 from cyclust._evaluation.study import Columns, Fit, Study
 from cyclust._input.labels import Labels, as_labels
-from cyclust._input.table import Table, _flat, as_table
+from cyclust._input.table import Table, as_table, is_flat
 from cyclust._measures.labelled import stacked
 
 NOISE, SEEDS = 1, 2  # the purposes of random numbers
@@ -97,7 +97,7 @@ def _usable_rows(values: NDArray[np.floating], metric: str) -> NDArray[np.bool_]
     """Those that losing a column has left neither empty nor, where that matters, flat."""
     usable = ~np.isnan(values).all(1)
     if usable.any() and metric in ("cosine", "correlation", "absolute_correlation", "spearman"):
-        usable &= ~_flat(values, metric)
+        usable &= ~is_flat(values, metric)
     return usable
 
 

@@ -13,10 +13,10 @@ from cyclust._evaluation.crew import Crew
 from cyclust._evaluation.methods import Method
 from cyclust._evaluation.muting import muted
 from cyclust._input.cells import Cells, Floats
-from cyclust._input.labels import Labels, as_labels
+from cyclust._input.labels import Labels
 from cyclust._input.options import cluster_count, one_of, real_number, whole_number
 from cyclust._input.table import Table, as_table
-from cyclust._measures.labelled import weighty
+from cyclust._measures.labelled import labels_for
 from cyclust._warnings import warn
 
 Answer = TypeVar("Answer")
@@ -40,7 +40,7 @@ class Fit:
 
     @cached_property
     def labels(self) -> Labels:
-        return weighty(self.table, as_labels(self.result.labels))
+        return labels_for(self.table, self.result.labels)
 
     @property
     def failure(self) -> str | None:

@@ -42,7 +42,7 @@ def as_labels(
         raise ValueError(f"{argument} must hold one label for {count}; its shape is {values.shape}")
     encoded = _encode(in_row_order(values, names, row_names), argument)
     if encoded.names.dtype.kind in "fO":
-        absent = [code for code, name in enumerate(encoded.names) if _is_missing(name)]
+        absent = [code for code, name in enumerate(encoded.names) if is_missing(name)]
         if absent:
             rows = name_some(np.flatnonzero(np.isin(encoded.codes, absent)), row_names)
             raise ValueError(f"{argument} is missing in {rows}; drop them or give them a label")
@@ -106,5 +106,5 @@ def _encode(values: NDArray[Any], argument: str) -> Labels:
     return Labels(codes, np.fromiter(seen, object, len(seen)))
 
 
-def _is_missing(label: Any) -> bool:
+def is_missing(label: Any) -> bool:
     return label is None or type(label).__name__ == "NAType" or bool(label != label)

@@ -93,7 +93,10 @@ def as_centers(
     if not np.isfinite(centers).all():
         bad = name_some(np.flatnonzero(~np.isfinite(centers).all(1)), None)
         raise ValueError(f"{argument} has missing or infinite cells in {bad}; fill them in")
-    if table.metric != "euclidean" and (flat := np.flatnonzero(_flat(centers, table.metric))).size:
+    if (
+        table.metric != "euclidean"
+        and (flat := np.flatnonzero(is_flat(centers, table.metric))).size
+    ):
         raise ValueError(f"{argument} has no direction in {name_some(flat, None)}")
     return centers
 
@@ -122,13 +125,13 @@ def explain(fault: str, cells: Cells, metric: str, first_row: int = 0) -> str:
     if fault == "flat row":
         return (
             f"X is {'all zero' if metric == 'cosine' else 'constant'} in "
-            f"{rows(lambda block: _flat(block, metric))}, where {metric} distance is undefined; "
+            f"{rows(lambda block: is_flat(block, metric))}, where {metric} distance is undefined; "
             "drop them or use another metric"
         )
     return f"X cannot be used: {fault}"
 
 
-def _flat(block: Floats, metric: str) -> NDArray[np.bool_]:
+def is_flat(block: Floats, metric: str) -> NDArray[np.bool_]:
     high, low = np.fmax.reduce(block, 1), np.fmin.reduce(block, 1)
     return (high == low) & ((high == 0) | (metric != "cosine"))
 

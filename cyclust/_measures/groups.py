@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyclust._input.cells import Names, is_instance, name_some
-from cyclust._input.labels import Labels, _is_missing, as_labels
+from cyclust._input.labels import Labels, as_labels, is_missing
 from cyclust._input.table import in_row_order
 
 NO_GROUP = -1
@@ -30,7 +30,7 @@ def as_groups(groups: Any, n: int, row_names: Names) -> Labels:
         codes = _from_members(items, n, row_names)
     elif len(items) == n and not isinstance(groups, Mapping):
         seen: dict[Any, int] = {}
-        found = [NO_GROUP if _is_missing(x) else seen.setdefault(x, len(seen)) for x in items]
+        found = [NO_GROUP if is_missing(x) else seen.setdefault(x, len(seen)) for x in items]
         codes = in_row_order(np.array(found), names_of(groups), row_names)
     else:
         raise ValueError(f"groups must hold a label for each of the {n:,} rows, or lists of rows")

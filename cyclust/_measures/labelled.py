@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyclust._bindings.calls import Call
-from cyclust._input.labels import Labels, as_labels
+from cyclust._input.labels import Labels, as_labels, as_lazy_labels
+from cyclust._input.sources import Source, as_source
 from cyclust._input.table import Table, as_table
 
 
@@ -16,12 +17,28 @@ def labelled_rows(
 ) -> tuple[Table, Labels]:
     """Check both, and that there are ``least`` clusters. The options are those of `as_table`."""
     table = as_table(X, metric, call, **options)
-    encoded = weighty(table, as_labels(labels, table.n, table.row_names))
+    return table, labels_for(table, labels, least)
+
+
+def labelled_source(
+    X: Any, labels: Any, metric: str | None, call: Call, least: int = 2, **options: Any
+) -> tuple[Source, Labels]:
+    """The same for a measure that can take its rows in chunks."""
+    source = as_source(X, metric, call, **options)
+    return source, labels_for(source, labels, least)
+
+
+def labels_for(source: Source, labels: Any, least: int = 1) -> Labels:
+    """Over chunks, clusters that weigh nothing are left for the measures to pass over."""
+    if isinstance(source, Table):
+        encoded = weighty(source, as_labels(labels, source.n, source.row_names))
+    else:
+        encoded = as_lazy_labels(labels, source.n, source.row_names)
     if encoded.k < least:
         raise ValueError(
             f"this measure needs at least {least} clusters, but labels has {encoded.k}"
         )
-    return table, encoded
+    return encoded
 
 
 def weighty(table: Table, labels: Labels) -> Labels:

@@ -10,8 +10,10 @@ from cyclust._bindings import validity
 from cyclust._bindings.calls import Call
 from cyclust._input.labels import Labels
 from cyclust._input.options import running
+from cyclust._input.sources import Source
 from cyclust._input.table import CENTER_METRICS, Table
-from cyclust._measures.labelled import labelled_rows
+from cyclust._measures import chunked
+from cyclust._measures.labelled import labelled_rows, labelled_source
 
 
 def calinski_harabasz(
@@ -116,13 +118,16 @@ def separation(
 
 
 def scatter_of(
-    table: Table, labels: Labels, call: Call, wanted: Collection[str] = ()
+    table: Source, labels: Labels, call: Call, wanted: Collection[str] = ()
 ) -> dict[str, float]:
     """The indices from one pair of passes; NaN where undefined. Sums are in working units.
 
     Those that cost more than the passes are there only if they are ``wanted``.
     """
-    found = validity.scatter(table.rows, labels.codes, labels.k, wanted, call)
+    if isinstance(table, Table):
+        found = validity.scatter(table.rows, labels.codes, labels.k, wanted, call)
+    else:
+        found = chunked.scatter(table, labels, wanted, call)
     total = found["within"] + found["between"]
     return {**found, "explained_variance": 100 * found["between"] / total if total else math.nan}
 
@@ -137,7 +142,14 @@ def _index(
     n_threads: int | None,
 ) -> float:
     with running(n_threads) as call:
-        table, encoded = labelled_rows(
+        door = labelled_rows if name == "homogeneity" else labelled_source
+        table, encoded = door(
             X, labels, metric, call, least, metrics=CENTER_METRICS, sample_weight=sample_weight
         )
-        return scatter_of(table, encoded, call, [name])[name]
+        index = scatter_of(table, encoded, call, [name])[name]
+    if math.isnan(index):
+        raise ValueError(
+            f"{name} is undefined here: it needs rows that differ, more rows (or weight) than "
+            "clusters, and at least two clusters that have weight and share a column"
+        )
+    return index

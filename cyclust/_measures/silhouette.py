@@ -10,8 +10,10 @@ from cyclust._bindings import validity
 from cyclust._bindings.calls import Call
 from cyclust._input.labels import Labels
 from cyclust._input.options import Progress, Rng, running, seed_from, whole_number
+from cyclust._input.sources import Source
 from cyclust._input.table import Table
-from cyclust._measures.labelled import labelled_rows, stacked
+from cyclust._measures import chunked
+from cyclust._measures.labelled import labelled_rows, labelled_source, stacked
 
 
 def silhouette_samples(
@@ -69,7 +71,8 @@ def silhouette(
     X, labels, metric, sample_weight
         As in `silhouette_samples`.
     sample_size : int, optional
-        Score only this many random rows, each still against all the rows.
+        Score only this many random rows, each still against all the rows. For Dask arrays and
+        streamed rows it is 2,000 by default.
 
     Examples
     --------
@@ -77,7 +80,7 @@ def silhouette(
     0.798
     """
     with running(n_threads, progress, "silhouette", "block") as call:
-        table, encoded = labelled_rows(X, labels, metric, call, sample_weight=sample_weight)
+        table, encoded = labelled_source(X, labels, metric, call, sample_weight=sample_weight)
         mean = float(mean_silhouettes(table, [encoded], sample_size, rng, call)[0])
     if np.isnan(mean):
         raise ValueError("no row shares enough columns with the others to have a silhouette")
@@ -85,19 +88,28 @@ def silhouette(
 
 
 def mean_silhouettes(
-    table: Table, labellings: Sequence[Labels], sample_size: int | None, rng: Rng, call: Call
+    table: Source, labellings: Sequence[Labels], sample_size: int | None, rng: Rng, call: Call
 ) -> NDArray[np.float64]:
     """The mean width under each labelling, from one sweep of the distances; NaN if it has none."""
-    weights, scored = table.weights, None
-    if sample_size is not None and whole_number("sample_size", sample_size, 1) < table.n:
-        pool = np.arange(table.n) if weights is None else np.flatnonzero(weights)
-        draw = np.random.default_rng(seed_from(rng))
-        scored = np.sort(draw.choice(pool, min(sample_size, len(pool)), replace=False))
-        weights = None if weights is None else weights[scored]
+    size = table.n if isinstance(table, Table) else chunked.SCORED_ROWS
+    size = size if sample_size is None else whole_number("sample_size", sample_size, 1)
+
+    def draw(pool: int) -> NDArray[np.intp]:
+        """Which to score, of the rows that have any weight."""
+        generator = np.random.default_rng(seed_from(rng))
+        return np.sort(generator.choice(pool, min(size, pool), replace=False))
+
+    if isinstance(table, Table):
+        weights, scored = table.weights, None
+        if size < table.n:
+            pool = np.arange(table.n) if weights is None else np.flatnonzero(weights)
+            scored = pool[draw(len(pool))]
+            weights = None if weights is None else weights[scored]
+        found = validity.silhouettes(table.rows, *stacked(labellings), scored, call)
+    else:
+        found, weights = chunked.silhouettes(table, labellings, draw, call)
     means = np.full(len(labellings), np.nan)
-    for i, widths in enumerate(
-        validity.silhouettes(table.rows, *stacked(labellings), scored, call)
-    ):
+    for i, widths in enumerate(found):
         known = ~np.isnan(widths) if weights is None else ~np.isnan(widths) & (weights > 0)
         if known.any():
             means[i] = np.average(

@@ -57,6 +57,8 @@ def verdict(fields: Fields, which: int) -> Callable[..., Any]:
 
 
 def _verdict(fields: Fields, which: int, rows: Rows, call: Call) -> Any:
+    if fields.get("metric", "euclidean") != "euclidean":  # It was fitted to normalised rows.
+        rows = Rows(rows.working(), "euclidean", None, call)
     return mixture.evaluate(rows, fields, which == MEMBERSHIPS, call)[which]
 
 

@@ -1,6 +1,5 @@
 """The estimators that send a row to its nearest centre."""
 
-import re
 from collections.abc import Callable
 from typing import Any, Literal, Self
 
@@ -22,11 +21,11 @@ def _fit_clusters(model: CenterEstimator, method: Callable[..., Any], X: Any, we
     try:
         fit = method(X, k, sample_weight=weights, **options)
     except ValueError as error:
-        distinct = re.search(r"only ([\d,]+) distinct row", str(error))
+        distinct = getattr(error, "distinct", 0)
         if not distinct or not isinstance(model.init, str):
             raise
-        warn(f"n_clusters is {k}, but the distinct rows of X allow only {distinct[1]}")
-        fit = method(X, int(distinct[1].replace(",", "")), sample_weight=weights, **options)
+        warn(f"n_clusters is {k}, but the distinct rows of X allow only {distinct}")
+        fit = method(X, distinct, sample_weight=weights, **options)
     model._keep(fit, X)
     return fit
 

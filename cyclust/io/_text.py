@@ -15,7 +15,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cyclust._input.labels import _is_missing
+from cyclust._input.labels import is_missing
 from cyclust.io._atomic import FilePath
 
 _BLOCK_CELLS = 2**18
@@ -41,7 +41,7 @@ class Spelling:
     def cell(self, value: Any) -> str:
         if isinstance(value, str):
             return self._text(value)
-        if _is_missing(value):
+        if is_missing(value):
             return self.missing
         if isinstance(value, Real):
             return str(value).replace("inf", "Inf")

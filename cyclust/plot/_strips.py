@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyclust._input.cells import Names, is_instance
-from cyclust._input.labels import _is_missing
+from cyclust._input.labels import is_missing
 from cyclust._input.table import in_row_order
 from cyclust._methods.clustering import Clustering
 from cyclust._optional import require
@@ -66,7 +66,7 @@ def _aligned(given: Any, n: int, names: Names, argument: str) -> NDArray[Any]:
 
 
 def _strip(name: str, values: NDArray[Any], turn: int) -> Strip:
-    known = np.array([not _is_missing(value) for value in values])
+    known = np.array([not is_missing(value) for value in values])
     kinds = list(dict.fromkeys(values[known]))
     numeric = all(isinstance(kind, int | float | np.integer | np.floating) for kind in kinds)
     if numeric and (len(kinds) > _MOST_KINDS or not all(float(v).is_integer() for v in kinds)):

@@ -18,6 +18,9 @@ cdef Status measure_scatter(
     Scatter* scatter, const Matrix* X, const int32_t* labels, Py_ssize_t k, Scratch* keep
 ) noexcept nogil
 
+# The means, from the records.
+cdef void find_means(Scatter* scatter) noexcept nogil
+
 cdef double within_squares(const Scatter* scatter) noexcept nogil
 cdef double between_squares(const Scatter* scatter) noexcept nogil
 

@@ -11,7 +11,7 @@ from cyclust._core.rows.packing cimport Packed
 from cyclust._core.rows.pairs cimport open_pairs
 from cyclust._core.rows.survey cimport survey
 from cyclust._core.rows.sweeps cimport Strip, sweep_across
-from cyclust._core.rows.tally cimport Tally, cluster_means, new_tally, tally_errors
+from cyclust._core.rows.tally cimport Tally, new_tally, record_mean, tally_errors, tally_sums
 from cyclust._core.runtime.matrix cimport EUCLIDEAN, dense_matrix
 from cyclust._core.runtime.memory cimport take, take_doubles
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, NO_MEMORY, OK
@@ -28,23 +28,30 @@ cdef Status measure_scatter(
     if check_labels(labels, X.n, k) != OK:
         return BAD_ARGUMENT
     cdef Tally tally = new_tally(X, k, False, keep)
-    cdef Py_ssize_t size = record_size(X), c, j
+    cdef Py_ssize_t size = record_size(X), c
     scatter[0] = Scatter(
         X, k, take_doubles(keep, k * size), take_doubles(keep, k * X.d),
         <Errors*>take(keep, k, sizeof(Errors)),
     )
     if keep.failed:
         return NO_MEMORY
-    cdef Status status = cluster_means(&tally, labels, k, scatter.records, scatter.means)
+    cdef Status status = tally_sums(&tally, labels, k, True, scatter.records)
     if status != OK:
         return status
     for c in range(k):
         if scatter.records[c * size + <int>COUNT] == 0:
             return BAD_ARGUMENT
-        for j in range(X.d if X.incomplete else 0):
-            if column_weight(X, scatter.records + c * size, j) == 0:
-                scatter.means[c * X.d + j] = NAN
+    find_means(scatter)
     return tally_errors(&tally, labels, scatter.means, k, scatter.errors, NULL)
+
+
+cdef void find_means(Scatter* scatter) noexcept nogil:
+    cdef const Matrix* X = scatter.frame
+    cdef Py_ssize_t c, j
+    for c in range(scatter.k):
+        for j in range(X.d):
+            scatter.means[c * X.d + j] = NAN
+        record_mean(X, scatter.records + c * record_size(X), scatter.means + c * X.d)
 
 
 cdef double within_squares(const Scatter* scatter) noexcept nogil:

@@ -16,13 +16,7 @@ from cyclust._core.runtime.sizes cimport ceil_div, clamp, round_up
 from cyclust._core.runtime.status cimport OK
 from cyclust._core.runtime.threads cimport parallel_for
 from cyclust._core.validity.scatter cimport Scatter, measure_scatter
-from cyclust._core.validity.sums cimport RowSums, sum_distances
-
-cdef struct Widths:
-    const Matrix* X
-    Labellings labellings
-    Py_ssize_t n_scored
-    double* widths
+from cyclust._core.validity.sums cimport sum_distances
 
 cdef struct Moments:
     const Matrix* X

@@ -17,3 +17,9 @@ cdef Status sum_distances(
     const Matrix* X, Labellings labellings, const Py_ssize_t* scored, Py_ssize_t n_scored,
     Receive receive, void* job, Run* run,
 ) noexcept nogil
+
+# The same for the rows `scored` of another matrix in X's working units. The labels are not checked.
+cdef Status sum_distances_from(
+    const Matrix* Y, const Py_ssize_t* scored, Py_ssize_t n_scored, const Matrix* X,
+    Labellings labellings, Receive receive, void* job, Run* run,
+) noexcept nogil

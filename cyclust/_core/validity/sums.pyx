@@ -163,13 +163,20 @@ cdef Status sum_distances(
 ) noexcept nogil:
     if check_labellings(labellings, X.n) != OK:
         return BAD_ARGUMENT
+    return sum_distances_from(X, scored, n_scored, X, labellings, receive, job, run)
+
+
+cdef Status sum_distances_from(
+    const Matrix* Y, const Py_ssize_t* scored, Py_ssize_t n_scored, const Matrix* X,
+    Labellings labellings, Receive receive, void* job, Run* run,
+) noexcept nogil:
     cdef Scratch scratch = new_scratch(run)
     cdef Packed rows, sample
     cdef Sums sums
     cdef const Py_ssize_t* order = sort_by_labels(labellings, X.n, &scratch)
     cdef Status status = open_pairs(&rows, X, order, X.n, &scratch) if order else NO_MEMORY
     if status == OK and scored:
-        status = open_pairs(&sample, X, scored, n_scored, &scratch)
+        status = open_pairs(&sample, Y, scored, n_scored, &scratch)
     if status == OK:
         sums.labellings, sums.n_slots = labellings, count_clusters(labellings)
         sums.rows, sums.scored = &rows, &sample if scored else &rows
