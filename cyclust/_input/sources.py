@@ -7,6 +7,7 @@ import numpy as np
 
 from cyclust._bindings.calls import Call
 from cyclust._bindings.rows import METRICS
+from cyclust._input import cells as limits
 from cyclust._input.cells import (
     Cells,
     Names,
@@ -43,6 +44,8 @@ def as_source(
     sample_weight: Any = None,
 ) -> Source:
     """As `as_table`, but Dask arrays, large memory maps and very large arrays are not loaded."""
+    if type(X) is np.ndarray and X.size <= limits.LARGEST_MAP:
+        return as_table(X, metric, call, metrics=metrics, sample_weight=sample_weight)
     if isinstance(X, Chunks):
         if metric in (None, X.metric) and X.metric in metrics and sample_weight is None:
             return X
