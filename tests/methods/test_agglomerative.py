@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
+from sklearn.metrics.pairwise import nan_euclidean_distances
 
 import cyclust
 
@@ -50,13 +51,36 @@ def assert_same_tree(ours, theirs, rtol=1e-9):
     np.testing.assert_allclose(ours[:, 2], theirs[:, 2], rtol)
 
 
-# These sizes reach the matrix, the k-d tree and the screen.
-@pytest.mark.parametrize(("n", "d"), [(60, 7), (333, 2), (290, 3), (301, 19)])
+# These sizes reach the square matrix and the k-d tree.
+@pytest.mark.parametrize(("n", "d"), [(60, 7), (333, 2), (290, 3), (401, 19)])
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_every_merge_is_of_a_closest_pair(linkage, shape, n, d):
     X = SHAPES[shape](n, d)
     replay(tree_of(X, linkage), squareform(pdist(X)), linkage)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("linkage", ["ward", "centroid", "median"])
+def test_the_screen_finds_closest_pairs(linkage, shape):
+    X = SHAPES[shape](1501, 19)
+    replay(tree_of(X, linkage), squareform(pdist(X)), linkage)
+
+
+@pytest.mark.parametrize("linkage", LINKAGES)
+def test_the_triangle_finds_closest_pairs_among_ties(linkage):
+    D = pdist(SHAPES["tied"](2050, 9), "cityblock")
+    replay(tree_of(D, linkage, "precomputed"), squareform(D), linkage)
+
+
+@pytest.mark.parametrize(
+    ("linkage", "metric"),
+    [("complete", "cosine"), ("average", "euclidean"), ("weighted", "euclidean")],
+)
+def test_equal_rows_merge_first_and_keep_their_weight(linkage, metric):
+    X = blobs(700, 9, 5)[R(0).integers(0, 700, 2100)]
+    D = squareform(pdist(X, metric))
+    replay(tree_of(X, linkage, metric), D, linkage, atol=1e-13)
 
 
 @pytest.mark.parametrize(
@@ -112,7 +136,7 @@ def test_any_lattice_gives_a_valid_tree(linkage, n, d, levels, seed):
     replay(tree, squareform(pdist(X)), linkage, atol=1e-13)
 
 
-@pytest.mark.parametrize(("n", "d"), [(1600, 3), (400, 4), (1050, 37), (700, 300), (90, 700)])
+@pytest.mark.parametrize(("n", "d"), [(1600, 3), (400, 4), (1550, 37), (700, 300), (90, 700)])
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_equals_scipy_without_ties(linkage, n, d):
     X = blobs(n, d, 9)
@@ -127,9 +151,15 @@ def test_equals_scipy_in_a_kd_tree_of_five_columns(linkage):
 
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_equals_scipy_by_correlation(linkage):
-    X = blobs(4020 if linkage == "complete" else 900, 21, 9)
+    X = blobs(4020 if linkage == "complete" else 1510, 21, 9)
     theirs = hierarchy.linkage(condensed(X, "correlation", linkage), linkage)
     assert_same_tree(tree_of(X, linkage, "correlation"), theirs)
+
+
+@pytest.mark.parametrize("linkage", ["average", "ward"])
+def test_the_triangle_leaves_missing_cells_out(linkage):
+    X = blobs(2050, 14, 4, missing=0.03)
+    replay(tree_of(X, linkage), nan_euclidean_distances(X), linkage)
 
 
 def spellman():
@@ -167,7 +197,7 @@ def test_uses_the_distances_of_r(name):
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 @pytest.mark.parametrize("d", [3, 12])
 def test_threads_change_no_bit_even_with_ties(d, metric):
-    X = R(0).integers(0, 9, (1700, d))
+    X = R(0).integers(0, 9, (2100, d))
     for linkage in (linkage for linkage, other in CASES if other == metric):
         one, three = (tree_of(X, linkage, metric, n_threads=count) for count in (1, 3))
         np.testing.assert_array_equal(one, three)

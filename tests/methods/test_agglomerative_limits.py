@@ -152,9 +152,10 @@ def test_memory_is_linear_where_the_mathematics_allows():
     assert int(growth) < 100_000  # kB; the smaller matrix would take 256,000
 
 
+@pytest.mark.parametrize("n", [150, 2050])
 @pytest.mark.parametrize(("linkage", "metric", "d"), ROUTES)
-def test_a_failed_allocation_raises_and_leaks_nothing(linkage, metric, d):
-    X = blobs(1510 if linkage == "complete" else 500, d, 4)
+def test_a_failed_allocation_raises_and_leaks_nothing(linkage, metric, d, n):
+    X = blobs(n, d, 4)
     for request in itertools.count(1):
         fail_request(request)
         try:
@@ -164,7 +165,7 @@ def test_a_failed_allocation_raises_and_leaks_nothing(linkage, metric, d):
         assert fail_request(0) == 0
         if tree is not None:
             break
-    assert request > 10
+    assert request > (10 if n > 150 else 5)
     assert hierarchy.is_valid_linkage(tree.linkage)
 
 

@@ -1,9 +1,10 @@
 """Agglomerative clustering: choose a space for the clusters, and an order for the merges.
 
 The *space* knows the distances: `centers` where one vector can stand for a cluster, `edges` for
-single rows in any metric, and otherwise `triangle`, a matrix, which `members` first makes smaller.
-The *order* is `chains` for reducible linkages, `closest` for centroid and median, and `spanning`
-for single linkage without a matrix. Every merge is of a closest pair, up to float64 rounding.
+single rows in any metric, and otherwise `triangle`, a matrix, which `twins` or `members` first makes
+smaller. The *order* is `chains` for reducible linkages, `closest` for centroid and median, and
+`spanning` for single linkage without a matrix. A few rows skip all this for one kernel, `merging`.
+Every merge is of a closest pair, up to float64 rounding.
 """
 
 from libc.math cimport INFINITY, sqrt
@@ -20,17 +21,23 @@ from cyclust._core.hierarchy.members cimport merge_early
 from cyclust._core.hierarchy.pooling cimport Members, list_rows, take_members
 from cyclust._core.hierarchy.rules cimport COMPLETE, MEDIAN, SINGLE, is_reducible, on_squares
 from cyclust._core.hierarchy.spanning cimport span
+from cyclust._core.hierarchy.square cimport fill_square, square_stride
 from cyclust._core.hierarchy.triangle cimport Triangle, open_triangle, row_start
+from cyclust._core.hierarchy.twins cimport merge_twins
+from cyclust._core.kernels.merging cimport SPARE_ROWS, MergingKernels
 from cyclust._core.kernels.shortlists cimport MOST_NEIGHBORS
-from cyclust._core.rows.pairs cimport from_working_distance
-from cyclust._core.runtime.matrix cimport EUCLIDEAN, has_centers, is_given
+from cyclust._core.rows.packing cimport Packed
+from cyclust._core.rows.pairs cimport from_working_distance, open_pairs
+from cyclust._core.runtime.cpu cimport F64, load_kernels
+from cyclust._core.runtime.matrix cimport EUCLIDEAN, has_centers, is_given, is_spherical
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take, take_doubles
 from cyclust._core.runtime.sizes cimport clamp
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, INFINITE_CELL, NO_MEMORY, OK
 
 cdef enum:
     MOST_ROWS = 1 << 30
-    FEW_ROWS = 250          # up to here a matrix is faster than the screen
+
+cdef const MergingKernels* kernels = <const MergingKernels*>load_kernels("merging", F64)
 
 
 cdef inline bint is_wide(const Matrix* X) noexcept nogil:
@@ -38,14 +45,24 @@ cdef inline bint is_wide(const Matrix* X) noexcept nogil:
     return not is_given(X.metric) and X.n <= 2 * X.d
 
 
-cdef bint needs_matrix(const Matrix* X, Linkage linkage) noexcept nogil:
-    if is_wide(X):
-        return True
+cdef bint rows_suffice(const Matrix* X, Linkage linkage) noexcept nogil:
     if linkage == SINGLE:
-        return False
-    if linkage == COMPLETE or not are_points(X) or (X.n <= FEW_ROWS and not suits_kdtree(X)):
         return True
-    return X.metric == EUCLIDEAN and not on_squares(linkage)
+    if linkage == COMPLETE or not are_points(X):
+        return False
+    return X.metric != EUCLIDEAN or on_squares(linkage)
+
+
+cdef bint are_few(const Matrix* X, Linkage linkage) noexcept nogil:
+    """Whether a square matrix beats the space that these rows would otherwise get."""
+    cdef bint boxed = are_points(X) and suits_kdtree(X)
+    if not rows_suffice(X, linkage):
+        return X.n < (1500 if boxed else 2048)
+    return X.n <= (200 if boxed else 400 if linkage == SINGLE else 1500)
+
+
+cdef bint needs_matrix(const Matrix* X, Linkage linkage) noexcept nogil:
+    return is_wide(X) or are_few(X, linkage) or not rows_suffice(X, linkage)
 
 
 cdef inline bint repays_early_merges(const Matrix* X) noexcept nogil:
@@ -75,9 +92,24 @@ cdef Status by_rows(const Matrix* X, Linkage linkage, Merge* merges, Run* run) n
     return release(&scratch, status)
 
 
+cdef Status by_square(const Matrix* X, Linkage linkage, Merge* merges, Run* run) noexcept nogil:
+    cdef Scratch scratch = new_scratch(run)
+    cdef Py_ssize_t stride = square_stride(X.n)
+    cdef double* cells = take_doubles(&scratch, (X.n + SPARE_ROWS) * stride)
+    cdef Packed rows
+    cdef Status status = NO_MEMORY if scratch.failed else open_pairs(&rows, X, NULL, X.n, &scratch)
+    if status == OK:
+        status = fill_square(&rows, cells, stride, True, run)
+    if status == OK:
+        kernels.merge_square(linkage, is_spherical(X.metric), cells, X.n, stride, merges)
+    return release(&scratch, status)
+
+
 cdef Status by_matrix(const Matrix* X, Linkage linkage, Merge* merges, Run* run) noexcept nogil:
     """Room for all the distances is claimed first, so that a refusal comes at once. Only the part
     that is filled is ever backed by memory."""
+    if are_few(X, linkage):
+        return by_square(X, linkage, merges, run)
     cdef Scratch scratch = new_scratch(run)
     cdef double* cells = take_doubles(&scratch, row_start(X.n))
     cdef Members members = take_members(&scratch, X.n)
@@ -86,10 +118,12 @@ cdef Status by_matrix(const Matrix* X, Linkage linkage, Merge* merges, Run* run)
     cdef Triangle triangle
     cdef Py_ssize_t room = MOST_NEIGHBORS if early else clamp(X.n // 256, 2, 16)
     cdef Status status = open_clusters(&clusters, linkage, X.n, room, merges, &scratch)
-    if status == OK and early:
-        status = merge_early(&clusters, X, &members)
-    elif status == OK:
+    if status == OK:
         list_rows(&members, X.n)
+    if status == OK and are_points(X):
+        status = merge_twins(&clusters, X, &members)
+    if status == OK and early and members.count == X.n:
+        status = merge_early(&clusters, X, &members)
     if status == OK:
         status = open_triangle(&triangle, &clusters, X, &members, cells, &scratch)
     return release(&scratch, merge_all(&clusters) if status == OK else status)

@@ -107,12 +107,16 @@ cdef Status rank_by_height(
     cdef Py_ssize_t i
     cdef int shift
     cdef double height
+    cdef bint rising = True
     for i in range(count):
         if stopped_at(run, i):
             return STOPPED
         height = merges[i].height if merges[i].height > 0 else 0
         memcpy(&order[i].key, &height, sizeof(double))
         order[i].merge = i
+        rising &= i == 0 or order[i - 1].key <= order[i].key
+    if rising:
+        return OK
     for shift in range(0, 64, 8):
         if spread_by_byte(order, count, shift, spare, run) != OK:
             return STOPPED
