@@ -107,15 +107,15 @@ def jobs() -> Iterator[Job]:
     yield job("ward", 100_000, 3, peers=vector, target=20)
     yield job("single", 20_000, 60, peers={"quitefastmst": quitefastmst}, target=4)
     yield job("single", 1_000_000, 3, peers={"quitefastmst": quitefastmst}, target=1.5)
-    yield job("centroid", 10_000, 60)
-    yield job("average", 10_000, 60, "manhattan")
+    yield job("centroid", 5_000, 60)
+    yield job("average", 5_000, 60, "manhattan")
     yield job("average", 10_000, 10_000, "precomputed", data=lambda n, _: given(n))
-    yield job("average", 60_000, 100, "correlation", peers={})
-    yield job("average", 10_000, 60, data=incomplete, kind="5% missing", peers=products)
-    yield job("average", 10_000, 60, "correlation", data=incomplete, kind="5% missing", peers={})
+    yield job("average", 40_000, 100, "correlation", peers={})
+    yield job("average", 5_000, 60, data=incomplete, kind="5% missing", peers=products)
+    yield job("average", 5_000, 60, "correlation", data=incomplete, kind="5% missing", peers={})
     for n in 50, 300, 2_000:
         for linkage in "average", "ward":
             yield job(linkage, n, 20, kind="small")
     for worst in chain, star, duplicates, ties:
         for linkage in "single", "average", "ward", "centroid":
-            yield job(linkage, 10_000, 30, data=worst, kind=worst.__name__)
+            yield job(linkage, 4_000, 30, data=worst, kind=worst.__name__)

@@ -60,12 +60,14 @@ def splinters(
     method: str = "diana",
     metric: str = "euclidean",
     target: float | None = None,
+    peer: bool = True,
 ) -> Job:
+    peers = {"fastcluster average": partial(fastcluster_average, metric=metric)}
     return Job(
         f"{method}, {metric}, {name}",
         data,
         partial(cyclust.divisive, method=method, metric=metric),
-        {"fastcluster average": lambda X: fastcluster_average(np.nan_to_num(X), metric)},
+        peers if peer else {},
         target=target,
     )
 
@@ -109,20 +111,20 @@ def cophenetic_correlation(n: int, d: int) -> Job:
 def jobs() -> Iterator[Job]:
     genes = partial(blobs, 20_000, 60, 30)
     yield splinters(shape(20_000, 60), genes, target=1.5)
-    yield splinters(shape(20_000, 60), genes, metric="correlation")
-    yield splinters(f"{shape(20_000, 60)}, 5% missing", partial(genes, missing=0.05))
+    yield splinters(shape(20_000, 60), genes, metric="correlation", peer=False)
+    yield splinters(f"{shape(20_000, 60)}, 5% missing", partial(genes, missing=0.05), peer=False)
     for span in 1e3, 1e80:
-        name = f"{shape(20_000, 60)}, peeled row by row, lengths from 1 to {span:g}"
-        yield splinters(name, partial(shells, 20_000, 60, span))
+        name = f"{shape(5_000, 60)}, peeled row by row, lengths from 1 to {span:g}"
+        yield splinters(name, partial(shells, 5_000, 60, span))
     for n, d in (150, 4), (2_000, 37), (500, 10_000):
         yield splinters(shape(n, d), partial(blobs, n, d, 5))
-    yield splinters(shape(20_000, 60), genes, "maxcut")
+    yield splinters(shape(20_000, 60), genes, "maxcut", peer=False)
     yield bisecting(2_000, 37, k=2_000)
-    yield bisecting(2_000_000, 3)
-    yield bisecting(1_000_000, 50, "f4")
+    yield bisecting(300_000, 3)
+    yield bisecting(100_000, 50, "f4")
     yield leaf_order(3_000, 60, "average", target=20)
-    yield leaf_order(3_000, 60, "ward")
-    yield leaf_order(3_000, 60, "single")
+    yield leaf_order(1_000, 60, "ward")
+    yield leaf_order(1_000, 60, "single")
     yield leaf_order(150, 4, "average")
     yield cophenetic_correlation(5_000, 60)
     yield Job(
