@@ -67,10 +67,16 @@ def test_the_screen_finds_closest_pairs(linkage, shape):
     replay(tree_of(X, linkage), squareform(pdist(X)), linkage)
 
 
+@pytest.mark.parametrize("shape", ["tied", "duplicated", "chain", "star"])
 @pytest.mark.parametrize("linkage", LINKAGES)
-def test_the_triangle_finds_closest_pairs_among_ties(linkage):
-    D = pdist(SHAPES["tied"](2050, 9), "cityblock")
-    replay(tree_of(D, linkage, "precomputed"), squareform(D), linkage)
+def test_the_triangle_of_wide_rows_finds_closest_pairs(linkage, shape):
+    X = SHAPES[shape](130, 2049)
+    replay(tree_of(X, linkage), squareform(pdist(X)), linkage)
+
+
+def test_the_triangle_takes_given_distances():
+    D = pdist(blobs(4100, 3, 5), "cityblock")
+    assert_same_tree(tree_of(D, "average", "precomputed"), hierarchy.linkage(D, "average"))
 
 
 @pytest.mark.parametrize(
@@ -78,14 +84,14 @@ def test_the_triangle_finds_closest_pairs_among_ties(linkage):
     [("complete", "cosine"), ("average", "euclidean"), ("weighted", "euclidean")],
 )
 def test_equal_rows_merge_first_and_keep_their_weight(linkage, metric):
-    X = blobs(700, 9, 5)[R(0).integers(0, 700, 2100)]
+    X = blobs(700, 4, 5)[R(0).integers(0, 700, 1510)]
     D = squareform(pdist(X, metric))
     replay(tree_of(X, linkage, metric), D, linkage, atol=1e-13)
 
 
 @pytest.mark.parametrize(
     ("shape", "n", "d"),
-    [*((shape, 1503, 3) for shape in SHAPES), ("random", 4003, 30), ("tied", 4001, 9)],
+    [*((shape, 1503, 3) for shape in SHAPES), ("random", 4103, 30), ("tied", 4101, 9)],
 )
 @pytest.mark.parametrize("linkage", ["complete", "average", "weighted"])
 def test_merges_made_before_the_matrix_are_of_closest_pairs(linkage, shape, n, d):
@@ -151,14 +157,14 @@ def test_equals_scipy_in_a_kd_tree_of_five_columns(linkage):
 
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_equals_scipy_by_correlation(linkage):
-    X = blobs(4020 if linkage == "complete" else 1510, 21, 9)
+    X = blobs(4120 if linkage == "complete" else 1510, 21, 9)
     theirs = hierarchy.linkage(condensed(X, "correlation", linkage), linkage)
     assert_same_tree(tree_of(X, linkage, "correlation"), theirs)
 
 
 @pytest.mark.parametrize("linkage", ["average", "ward"])
 def test_the_triangle_leaves_missing_cells_out(linkage):
-    X = blobs(2050, 14, 4, missing=0.03)
+    X = blobs(130, 2049, 4, missing=0.03)
     replay(tree_of(X, linkage), nan_euclidean_distances(X), linkage)
 
 
@@ -197,7 +203,7 @@ def test_uses_the_distances_of_r(name):
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 @pytest.mark.parametrize("d", [3, 12])
 def test_threads_change_no_bit_even_with_ties(d, metric):
-    X = R(0).integers(0, 9, (2100, d))
+    X = R(0).integers(0, 9, (4100 if d == 3 else 1700, d))
     for linkage in (linkage for linkage, other in CASES if other == metric):
         one, three = (tree_of(X, linkage, metric, n_threads=count) for count in (1, 3))
         np.testing.assert_array_equal(one, three)

@@ -152,7 +152,7 @@ def test_memory_is_linear_where_the_mathematics_allows():
     assert int(growth) < 100_000  # kB; the smaller matrix would take 256,000
 
 
-@pytest.mark.parametrize("n", [150, 2050])
+@pytest.mark.parametrize("n", [150, 1510])
 @pytest.mark.parametrize(("linkage", "metric", "d"), ROUTES)
 def test_a_failed_allocation_raises_and_leaks_nothing(linkage, metric, d, n):
     X = blobs(n, d, 4)
@@ -165,7 +165,7 @@ def test_a_failed_allocation_raises_and_leaks_nothing(linkage, metric, d, n):
         assert fail_request(0) == 0
         if tree is not None:
             break
-    assert request > (10 if n > 150 else 5)
+    assert request > (5 if n == 150 or linkage == "average" else 10)
     assert hierarchy.is_valid_linkage(tree.linkage)
 
 

@@ -1,8 +1,8 @@
 """Agglomerative clustering: choose a space for the clusters, and an order for the merges.
 
 The *space* knows the distances: `centers` where one vector can stand for a cluster, `edges` for
-single rows in any metric, and otherwise `triangle`, a matrix, which `twins` or `members` first makes
-smaller. The *order* is `chains` for reducible linkages, `closest` for centroid and median, and
+single rows in any metric, and otherwise `triangle`, a matrix, which `twins` or `members` first
+shrinks. The *order* is `chains` for reducible linkages, `closest` for centroid and median, and
 `spanning` for single linkage without a matrix. A few rows skip all this for one kernel, `merging`.
 Every merge is of a closest pair, up to float64 rounding.
 """
@@ -36,6 +36,7 @@ from cyclust._core.runtime.status cimport BAD_ARGUMENT, INFINITE_CELL, NO_MEMORY
 
 cdef enum:
     MOST_ROWS = 1 << 30
+    MANY_COLUMNS = 2048     # beyond these, filling is most of the work, and a triangle fills faster
 
 cdef const MergingKernels* kernels = <const MergingKernels*>load_kernels("merging", F64)
 
@@ -56,8 +57,10 @@ cdef bint rows_suffice(const Matrix* X, Linkage linkage) noexcept nogil:
 cdef bint are_few(const Matrix* X, Linkage linkage) noexcept nogil:
     """Whether a square matrix beats the space that these rows would otherwise get."""
     cdef bint boxed = are_points(X) and suits_kdtree(X)
+    if X.d > MANY_COLUMNS and not is_given(X.metric):
+        return False
     if not rows_suffice(X, linkage):
-        return X.n < (1500 if boxed else 2048)
+        return X.n <= (1500 if boxed else 4096)
     return X.n <= (200 if boxed else 400 if linkage == SINGLE else 1500)
 
 
@@ -67,7 +70,7 @@ cdef bint needs_matrix(const Matrix* X, Linkage linkage) noexcept nogil:
 
 cdef inline bint repays_early_merges(const Matrix* X) noexcept nogil:
     """Their searches cost more than filling the matrix does, but less than using a large one."""
-    return are_points(X) and (X.n >= 1500 if suits_kdtree(X) else X.n >= 4000 and X.d <= 128)
+    return are_points(X) and X.d <= 128
 
 
 cdef Status merge_all(Clusters* clusters) noexcept nogil:
@@ -101,7 +104,10 @@ cdef Status by_square(const Matrix* X, Linkage linkage, Merge* merges, Run* run)
     if status == OK:
         status = fill_square(&rows, cells, stride, True, run)
     if status == OK:
-        kernels.merge_square(linkage, is_spherical(X.metric), cells, X.n, stride, merges)
+        run.done, run.total = 0, X.n - 1
+        status = kernels.merge_square(
+            linkage, is_spherical(X.metric), cells, X.n, stride, merges, run
+        )
     return release(&scratch, status)
 
 
@@ -120,7 +126,7 @@ cdef Status by_matrix(const Matrix* X, Linkage linkage, Merge* merges, Run* run)
     cdef Status status = open_clusters(&clusters, linkage, X.n, room, merges, &scratch)
     if status == OK:
         list_rows(&members, X.n)
-    if status == OK and are_points(X):
+    if status == OK and are_points(X) and not on_squares(linkage):
         status = merge_twins(&clusters, X, &members)
     if status == OK and early and members.count == X.n:
         status = merge_early(&clusters, X, &members)

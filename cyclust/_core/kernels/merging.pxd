@@ -1,5 +1,7 @@
 from cyclust._core.hierarchy.dendrogram cimport Merge
 from cyclust._core.hierarchy.rules cimport Linkage
+from cyclust._core.runtime.status cimport Status
+from cyclust._core.runtime.threads cimport Run
 
 
 cdef enum:
@@ -8,7 +10,7 @@ cdef enum:
 cdef struct MergingKernels:
     # Make all n - 1 merges of a symmetric matrix, which is overwritten. Its rows are whole cache
     # lines, and SPARE_ROWS more follow them.
-    void (*merge_square)(
+    Status (*merge_square)(
         Linkage linkage, bint spherical, double* cells, Py_ssize_t n, Py_ssize_t stride,
-        Merge* merges,
+        Merge* merges, Run* run,
     ) noexcept nogil

@@ -18,6 +18,8 @@ from cyclust._core.kernels.vector cimport (
     LANES, MOST_LANES, choose, equal, lane, less, load, real, splat, vec, vmin, zip_high, zip_low,
 )
 from cyclust._core.runtime.sizes cimport round_up
+from cyclust._core.runtime.status cimport OK, STOPPED
+from cyclust._core.runtime.threads cimport stopped
 
 cdef struct Square:
     double* cells
@@ -108,15 +110,16 @@ cdef inline void unite(Square* square, Py_ssize_t a, Py_ssize_t b, Union ab) noe
     square.sizes[a] += square.sizes[b]
 
 
-cdef void merge_square(
-    Linkage linkage, bint spherical, double* cells, Py_ssize_t n, Py_ssize_t stride, Merge* merges
+cdef Status merge_square(
+    Linkage linkage, bint spherical, double* cells, Py_ssize_t n, Py_ssize_t stride, Merge* merges,
+    Run* run,
 ) noexcept nogil:
     cdef double* spare = cells + n * stride
     cdef Square square = Square(
         cells, n, stride, spare, spare + stride, spare + 2 * stride,
         <Py_ssize_t*>(spare + 3 * stride), <int32_t*>(spare + 4 * stride), 0,
     )
-    cdef Py_ssize_t a, b, j, made = 0
+    cdef Py_ssize_t a, b, j, made = 0, steps = 0
     cdef double height
     cdef double* row
     for a in range(stride):
@@ -129,6 +132,9 @@ cdef void merge_square(
             row[j] *= 2 if spherical else row[j]
         search(&square, a)
     while made < n - 1:
+        run.done, steps = made, steps + 1
+        if steps % 512 == 0 and stopped(run):
+            return STOPPED
         a = least(square.keys, square.births, INFINITY, n, &height)
         b = square.partners[a]
         if square.births[b] < square.births[a]:
@@ -137,6 +143,7 @@ cdef void merge_square(
             square.births[a], square.births[b] = n + made, INFINITY
             made += 1
         search(&square, a)
+    return OK
 
 
 cdef MergingKernels kernels = MergingKernels(merge_square)
