@@ -75,7 +75,7 @@ def test_the_triangle_of_wide_rows_finds_closest_pairs(linkage, shape):
 
 
 def test_the_triangle_takes_given_distances():
-    D = pdist(blobs(4100, 3, 5), "cityblock")
+    D = pdist(blobs(4000, 3, 5), "cityblock")
     assert_same_tree(tree_of(D, "average", "precomputed"), hierarchy.linkage(D, "average"))
 
 
@@ -91,7 +91,7 @@ def test_equal_rows_merge_first_and_keep_their_weight(linkage, metric):
 
 @pytest.mark.parametrize(
     ("shape", "n", "d"),
-    [*((shape, 1503, 3) for shape in SHAPES), ("random", 4103, 30), ("tied", 4101, 9)],
+    [*((shape, 1503, 3) for shape in SHAPES), ("random", 4003, 30), ("tied", 4001, 9)],
 )
 @pytest.mark.parametrize("linkage", ["complete", "average", "weighted"])
 def test_merges_made_before_the_matrix_are_of_closest_pairs(linkage, shape, n, d):
@@ -151,13 +151,13 @@ def test_equals_scipy_without_ties(linkage, n, d):
 
 @pytest.mark.parametrize("linkage", ["single", "ward"])
 def test_equals_scipy_in_a_kd_tree_of_five_columns(linkage):
-    X = blobs(4100, 5, 9)
+    X = blobs(4000, 5, 9)
     assert_same_tree(tree_of(X, linkage), hierarchy.linkage(X, linkage))
 
 
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_equals_scipy_by_correlation(linkage):
-    X = blobs(4120 if linkage == "complete" else 1510, 21, 9)
+    X = blobs(4020 if linkage == "complete" else 1510, 21, 9)
     theirs = hierarchy.linkage(condensed(X, "correlation", linkage), linkage)
     assert_same_tree(tree_of(X, linkage, "correlation"), theirs)
 
@@ -203,7 +203,7 @@ def test_uses_the_distances_of_r(name):
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 @pytest.mark.parametrize("d", [3, 12])
 def test_threads_change_no_bit_even_with_ties(d, metric):
-    X = R(0).integers(0, 9, (4100 if d == 3 else 1700, d))
+    X = R(0).integers(0, 9, (4000 if d == 3 else 1700, d))
     for linkage in (linkage for linkage, other in CASES if other == metric):
         one, three = (tree_of(X, linkage, metric, n_threads=count) for count in (1, 3))
         np.testing.assert_array_equal(one, three)

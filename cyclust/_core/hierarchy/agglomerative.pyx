@@ -60,7 +60,7 @@ cdef bint are_few(const Matrix* X, Linkage linkage) noexcept nogil:
     if X.d > MANY_COLUMNS and not is_given(X.metric):
         return False
     if not rows_suffice(X, linkage):
-        return X.n <= (1500 if boxed else 4096)
+        return X.n < (1500 if boxed else 4000)
     return X.n <= (200 if boxed else 400 if linkage == SINGLE else 1500)
 
 
