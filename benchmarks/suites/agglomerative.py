@@ -117,5 +117,6 @@ def jobs() -> Iterator[Job]:
         for linkage in "average", "ward":
             yield job(linkage, n, 20, kind="small")
     for worst in chain, star, duplicates, ties:
-        for linkage in "single", "average", "ward", "centroid":
-            yield job(linkage, 4_000, 30, data=worst, kind=worst.__name__)
+        yield job("average", 4_000, 30, data=worst, kind=worst.__name__)
+        for linkage in "single", "ward", "centroid":
+            yield job(linkage, 4_000, 30, data=worst, kind=worst.__name__, peers={})
