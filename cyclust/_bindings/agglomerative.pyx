@@ -7,10 +7,10 @@ from libc.stdint cimport uint8_t
 from cyclust._bindings.calls cimport Call
 from cyclust._bindings.rows cimport Rows
 from cyclust._core.hierarchy cimport agglomerative as core
-from cyclust._core.hierarchy.rules cimport (
+from cyclust._core.hierarchy.unmeasured cimport mark_unmeasured
+from cyclust._core.kernels.linkages cimport (
     AVERAGE, CENTROID, COMPLETE, MEDIAN, SINGLE, WARD, WEIGHTED, Linkage,
 )
-from cyclust._core.hierarchy.unmeasured cimport mark_unmeasured
 from cyclust._core.runtime.status cimport Status
 
 LINKAGES = {

@@ -1,4 +1,4 @@
-from cyclust._core.hierarchy.rules cimport Linkage
+from cyclust._core.kernels.linkages cimport Linkage
 from cyclust._core.runtime.matrix cimport Matrix
 from cyclust._core.runtime.status cimport Status
 from cyclust._core.runtime.threads cimport Run

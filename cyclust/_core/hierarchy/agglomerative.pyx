@@ -19,11 +19,11 @@ from cyclust._core.hierarchy.dendrogram cimport (
 from cyclust._core.hierarchy.edges cimport Edges, open_edges
 from cyclust._core.hierarchy.members cimport merge_early
 from cyclust._core.hierarchy.pooling cimport Members, list_rows, take_members
-from cyclust._core.hierarchy.rules cimport COMPLETE, MEDIAN, SINGLE, is_reducible, on_squares
 from cyclust._core.hierarchy.spanning cimport span
 from cyclust._core.hierarchy.square cimport fill_square, square_stride
 from cyclust._core.hierarchy.triangle cimport Triangle, open_triangle, row_start
 from cyclust._core.hierarchy.twins cimport merge_twins
+from cyclust._core.kernels.linkages cimport COMPLETE, MEDIAN, SINGLE, is_reducible, on_squares
 from cyclust._core.kernels.merging cimport SPARE_ROWS, MergingKernels
 from cyclust._core.kernels.shortlists cimport MOST_NEIGHBORS
 from cyclust._core.rows.packing cimport Packed

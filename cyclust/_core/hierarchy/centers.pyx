@@ -11,9 +11,9 @@ from libc.stdint cimport int32_t
 
 from cyclust._core.hierarchy.clusters cimport Space, pool_lists
 from cyclust._core.hierarchy.kdtree cimport open_kdtree, search_kdtree, update_kdtree
-from cyclust._core.hierarchy.rules cimport WARD, Union, on_squares
 from cyclust._core.hierarchy.screen cimport open_screen, search_screen, update_screen
 from cyclust._core.kernels.boxes cimport MOST_COLUMNS
+from cyclust._core.kernels.linkages cimport WARD, Union, on_squares
 from cyclust._core.rows.reading cimport exact, rows_per_read
 from cyclust._core.runtime.matrix cimport SQUARED_EUCLIDEAN, has_centers, is_spherical
 from cyclust._core.runtime.memory cimport take, take_doubles

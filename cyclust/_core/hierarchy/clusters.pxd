@@ -1,7 +1,6 @@
 from libc.stdint cimport int32_t
 
-from cyclust._core.hierarchy.dendrogram cimport Merge
-from cyclust._core.hierarchy.rules cimport Linkage, Union
+from cyclust._core.kernels.linkages cimport Linkage, Merge, Union
 from cyclust._core.kernels.shortlists cimport Neighbor, Shortlists
 from cyclust._core.runtime.memory cimport Scratch
 from cyclust._core.runtime.status cimport Status

@@ -8,7 +8,7 @@ when they come first. A list whose first key is a true distance proves a nearest
 from libc.math cimport INFINITY
 from libc.stdint cimport INT32_MAX
 
-from cyclust._core.hierarchy.rules cimport is_reducible, to_union, union_of
+from cyclust._core.kernels.linkages cimport is_reducible, to_union, union_of
 from cyclust._core.kernels.shortlists cimport (
     BOUND, MOST_NEIGHBORS, NOBODY, clear, list_of, offer,
 )

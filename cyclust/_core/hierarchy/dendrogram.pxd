@@ -1,10 +1,6 @@
+from cyclust._core.kernels.linkages cimport Merge
 from cyclust._core.runtime.status cimport Status
 from cyclust._core.runtime.threads cimport Run, stopped
-
-# The union of the cluster that holds row `left` and the one that holds row `right`.
-cdef struct Merge:
-    Py_ssize_t left, right
-    double height
 
 # How a list of merges is to be read.
 cdef enum MergeOrder:

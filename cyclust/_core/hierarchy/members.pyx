@@ -12,7 +12,7 @@ from cyclust._core.hierarchy.centers cimport Centers, open_centers
 from cyclust._core.hierarchy.chains cimport merge_proved
 from cyclust._core.hierarchy.clusters cimport Space, is_alive, pool_lists
 from cyclust._core.hierarchy.pooling cimport MOST_MEMBERS, sweep_clusters, take_members
-from cyclust._core.hierarchy.rules cimport COMPLETE, Union
+from cyclust._core.kernels.linkages cimport COMPLETE, Union
 from cyclust._core.kernels.shortlists cimport NOBODY, Points, Shortlists, clear, list_of, offer_all
 from cyclust._core.rows.reading cimport exact
 from cyclust._core.rows.sweeps cimport Strip

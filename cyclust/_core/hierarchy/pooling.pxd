@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t
 
-from cyclust._core.hierarchy.rules cimport Linkage
+from cyclust._core.kernels.linkages cimport Linkage
 from cyclust._core.rows.sweeps cimport Visit
 from cyclust._core.runtime.matrix cimport Matrix
 from cyclust._core.runtime.memory cimport Scratch, take_doubles, take_indices, take_labels

@@ -7,7 +7,7 @@ every layer.
 
 from libc.string cimport memset
 
-from cyclust._core.hierarchy.rules cimport COMPLETE
+from cyclust._core.kernels.linkages cimport COMPLETE
 from cyclust._core.rows.packing cimport Packed, Stage, panel_kernels
 from cyclust._core.rows.pairs cimport (
     Block, block_at, measure_strip, open_pairs, spare_size, take_block_stages,

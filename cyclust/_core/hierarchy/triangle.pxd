@@ -2,7 +2,7 @@ from libc.stdint cimport int32_t
 
 from cyclust._core.hierarchy.clusters cimport Clusters
 from cyclust._core.hierarchy.pooling cimport Members
-from cyclust._core.hierarchy.rules cimport Union
+from cyclust._core.kernels.linkages cimport Union
 from cyclust._core.runtime.matrix cimport Matrix
 from cyclust._core.runtime.memory cimport Scratch
 from cyclust._core.runtime.status cimport Status

@@ -9,7 +9,7 @@ from libc.string cimport memmove
 
 from cyclust._core.hierarchy.clusters cimport Space
 from cyclust._core.hierarchy.pooling cimport sweep_clusters
-from cyclust._core.hierarchy.rules cimport on_squares, to_union
+from cyclust._core.kernels.linkages cimport on_squares, to_union
 from cyclust._core.kernels.shortlists cimport Shortlists, clear, list_of, offer_all
 from cyclust._core.rows.sweeps cimport Strip
 from cyclust._core.runtime.matrix cimport is_spherical

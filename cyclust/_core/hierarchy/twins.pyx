@@ -8,7 +8,7 @@ from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
 from cyclust._core.hierarchy.clusters cimport Space, holder, is_alive, merge
-from cyclust._core.hierarchy.rules cimport Union
+from cyclust._core.kernels.linkages cimport Union
 from cyclust._core.kernels.shortlists cimport NOBODY
 from cyclust._core.rows.reading cimport exact
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take_doubles, take_labels

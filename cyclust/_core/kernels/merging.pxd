@@ -1,5 +1,4 @@
-from cyclust._core.hierarchy.dendrogram cimport Merge
-from cyclust._core.hierarchy.rules cimport Linkage
+from cyclust._core.kernels.linkages cimport Linkage, Merge
 from cyclust._core.runtime.status cimport Status
 from cyclust._core.runtime.threads cimport Run
 

@@ -11,7 +11,7 @@ from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
-from cyclust._core.hierarchy.rules cimport (
+from cyclust._core.kernels.linkages cimport (
     AVERAGE, CENTROID, COMPLETE, SINGLE, WARD, Union, on_squares, to_union, union_of,
 )
 from cyclust._core.kernels.vector cimport (
