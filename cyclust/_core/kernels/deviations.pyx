@@ -2,8 +2,8 @@
 """The moments of a block of complete rows about each component's own mean.
 
 Sums about one common point would cancel for a tight cluster far from it. Narrow rows go across the
-lanes. Otherwise the columns do, and a component visits only the rows whose membership is above
-rounding error. A row costs at most k d operations, or k d^2 / 2 with products.
+lanes. Otherwise the columns do, and a component visits only the rows whose membership is not
+faint. A row costs at most k d operations, or k d^2 / 2 with products.
 """
 
 from cpython.pycapsule cimport PyCapsule_New
@@ -98,18 +98,18 @@ cdef void add_panels(
 
 
 cdef inline Members list_members(
-    Sheet* sheet, Py_ssize_t c, Py_ssize_t d, bint rooted, double* weight
+    const Gaussians* model, Sheet* sheet, Py_ssize_t c, bint rooted, double* weight
 ) noexcept nogil:
     """Add their shares to `weight`. With `rooted`, the shares are then their square roots."""
     cdef Sheet own = sheet[0]
     cdef Py_ssize_t i, count = 0
-    cdef vec ratio, share, shares = splat(0)
+    cdef vec ratio, share, shares = splat(0), faint = splat(max(model.faint, negligible_ratio()))
     cdef uint64_t rows
     cdef mask counts
     for i from 0 <= i < own.stride by LANES:
         ratio = load(own.scores + c * own.stride + i)
         share = ratio * load(own.factors + i)
-        counts = both(less(splat(negligible_ratio()), ratio), less(splat(0), share))
+        counts = both(less(faint, ratio), less(splat(0), share))
         share = choose(counts, share, splat(0))
         shares += share
         store(own.shares + i, vsqrt(share) if rooted else share)
@@ -117,7 +117,7 @@ cdef inline Members list_members(
         memcpy(own.listed + count, &rows, sizeof(rows))
         count += lane_counts[lanes_of(counts)]
     weight[0] += total(shares)
-    return Members(sheet.rows, sheet.listed, sheet.shares, count, padded(d))
+    return Members(sheet.rows, sheet.listed, sheet.shares, count, padded(model.d))
 
 
 cdef inline void add_to(double* target, vec value) noexcept nogil:
@@ -256,7 +256,7 @@ cdef void add_rows(
     for c in range(model.k):
         prefetch(sheet.upcoming, c * step, step)
         out = moments_of(records, c, d, products)
-        members = list_members(sheet, c, d, products, out.weight)
+        members = list_members(model, sheet, c, products, out.weight)
         if members.count and products and sheet.deviations:
             add_all_columns(members, model.means + c * padded(d), d, out, sheet.deviations)
             members.rows = sheet.deviations

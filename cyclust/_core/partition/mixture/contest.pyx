@@ -44,6 +44,7 @@ cdef struct Contest:
     Views views
     Entry* entries
     Py_ssize_t count
+    double record           # the best objective of a sound start so far, if they run in turn
     Run* run
 
 # EM with rows in memory for its source. It must not move once it is open.
@@ -60,6 +61,7 @@ cdef Status open_bench(
     bench.em = new_em(
         expectation_source(&bench.state), estimate, &setting.space, &setting.prior, keep
     )
+    bench.em.sparse = setting.options.start < CENTERS
     return NO_MEMORY if keep.failed else keep_rows(&bench.state, keep)
 
 
@@ -132,6 +134,7 @@ cdef Status try_start(const Contest* contest, Py_ssize_t index, Run* run) noexce
     elif status == OK:
         status = begin_later(contest, index, &bench, &scratch)
     if status == OK:
+        bench.em.rival = -INFINITY if sampled else contest.record
         status = climb(&bench.em, max_iter, tol)
     if status == OK and not sampled:
         status = assess(&bench.em)
@@ -158,14 +161,18 @@ cdef Status try_starts(Contest* contest) noexcept nogil:
     cdef double size = contest.setting.options.k * covariance_size(model, X.d)
     cdef bint side_by_side = contest.count > 1 and size * (X.n + X.d) < SMALL_PASS
     cdef Py_ssize_t index
+    cdef Entry* entry
     if side_by_side:
         if parallel_for(contest.run, start_task, contest, contest.count, INFINITY) != OK:
             return STOPPED
     for index in range(contest.count):
+        entry = &contest.entries[index]
         if not side_by_side:
-            contest.entries[index].status = try_start(contest, index, contest.run)
-        if is_fatal(contest.entries[index].status):
-            return contest.entries[index].status
+            entry.status = try_start(contest, index, contest.run)
+        if is_fatal(entry.status):
+            return entry.status
+        if entry.status == OK and not entry.estimate.collapsed:
+            contest.record = max(contest.record, entry.estimate.objective)
     return OK
 
 
@@ -209,7 +216,7 @@ cdef Status try_last_resort(Contest* contest, Model model, Scratch* keep) noexce
     cdef bint sound = entry != NULL and not entry.estimate.collapsed
     if sound or contest.count == 1 or setting.options.start != VARIED:
         return OK
-    entry = &contest.entries[contest.count]
+    entry, contest.record = &contest.entries[contest.count], -INFINITY
     entry.estimate = new_estimate(model, setting.options.k, setting.X.scale, &setting.space, keep)
     entry.status = NO_MEMORY if keep.failed else try_start(contest, contest.count, keep.run)
     contest.count += 1
@@ -224,7 +231,7 @@ cdef Status open_contest(
     cdef Py_ssize_t size = SAMPLE_MARGIN * k * max(rows_per_component(model, rank), 10)
     cdef bint hopeless = setting.n_rows < rows_in_all(model, k, rank)
     cdef Random rng = random_stream(options.seed, options.n_init)
-    contest.setting, contest.run = setting, keep.run
+    contest.setting, contest.record, contest.run = setting, -INFINITY, keep.run
     contest.count = 1 if k == 1 or options.start >= CENTERS or hopeless else options.n_init
     contest.entries = <Entry*>take(keep, contest.count + 1, sizeof(Entry))
     for index in range(contest.count):

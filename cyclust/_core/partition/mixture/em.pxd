@@ -33,6 +33,9 @@ cdef struct Em:
     double* statistics
     double* spare
     bint moved              # the last update changed a mean
+    # Shortcuts that `climb` takes only if these are set:
+    bint sparse             # leave out memberships too faint to matter at its `tol`
+    double rival            # give up once this objective is out of reach
 
 cdef Estimate new_estimate(
     Model model, Py_ssize_t k, double scale, const Space* space, Scratch* keep

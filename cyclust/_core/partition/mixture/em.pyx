@@ -14,7 +14,7 @@ from cyclust._core.kernels.deviations cimport Moments, line_start, moments_of
 from cyclust._core.linalg.vectors cimport mirror_lower, set_zero
 from cyclust._core.partition.mixture.covariances cimport estimate_covariances, new_scatter
 from cyclust._core.partition.mixture.expectation cimport (
-    BEST_SCORES, CENSUS, EXPECTED, LOG_LIKELIHOOD, RECORDS, statistics_size,
+    BEST_SCORES, CENSUS, EXPECTED, FAINT, LOG_LIKELIHOOD, RECORDS, statistics_size,
 )
 from cyclust._core.partition.mixture.models cimport (
     EQUAL, IDENTITY, covariance_size, is_oriented, orientation_of, rows_in_all, rows_per_component,
@@ -33,6 +33,8 @@ cdef enum:
 
 cdef double LEAST_WEIGHT = 1e-300
 cdef double ROUNDING = 1e-11    # of a sum of squares
+cdef double FAINTNESS = 100     # times `tol`
+cdef double MOST_FAINT = 1e-3
 
 
 cdef Estimate new_estimate(
@@ -62,7 +64,7 @@ cdef Em new_em(
         new_expression(&estimate.mixture, space, prior, keep),
         new_scatter(model, k, width, space.rank, keep),
         take_doubles(keep, statistics_size(k, d, is_oriented(model))),
-        take_doubles(keep, (k + 1) * d + condition_spare(space)), False,
+        take_doubles(keep, (k + 1) * d + condition_spare(space)), False, False, -INFINITY,
     )
 
 
@@ -199,9 +201,10 @@ cdef Status maximize(Em* em) noexcept nogil:
 
 cdef Status climb(Em* em, Py_ssize_t max_iter, double tol) noexcept nogil:
     cdef Estimate* estimate = em.estimate
-    cdef double objective = -INFINITY, gain
+    cdef double objective = -INFINITY, gain, weight
     cdef Status status = OK
     estimate.converged = False
+    em.expression.flat[<int>FAINT] = min(FAINTNESS * tol, MOST_FAINT) if em.sparse else 0.0
     while estimate.n_iter < max_iter and not estimate.converged:
         status = expect(em, EXPECTED)
         if status == OK:
@@ -210,10 +213,13 @@ cdef Status climb(Em* em, Py_ssize_t max_iter, double tol) noexcept nogil:
             break
         gain = -objective
         objective = em.statistics[<int>LOG_LIKELIHOOD] + em.expression.log_prior
-        gain = fabs(gain + objective) / total_weight(em, is_oriented(estimate.mixture.model))
-        estimate.converged = gain <= tol and (tol > 0 or not em.moved)
+        gain = fabs(gain + objective)
+        weight = total_weight(em, is_oriented(estimate.mixture.model))
+        estimate.converged = gain / weight <= tol and (tol > 0 or not em.moved)
         estimate.n_iter += 1
         em.run.done += 1
+        if objective + gain * (max_iter - estimate.n_iter) < em.rival:
+            break
     return status
 
 

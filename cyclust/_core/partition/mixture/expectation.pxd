@@ -31,6 +31,7 @@ cdef enum:
     N_EMPTY = 2
     SLACK = 3
     LOG_UNIT = 4
+    FAINT = 5
 
 # What a pass may write for each row. Any of them may be NULL.
 cdef struct Verdicts:
@@ -88,6 +89,7 @@ cdef inline Gaussians gaussians_in(const double* flat, Py_ssize_t d) noexcept no
     model.k, model.d = <Py_ssize_t>flat[<int>COMPONENTS], d
     model.oriented, model.n_empty = flat[<int>ORIENTED] != 0, <Py_ssize_t>flat[<int>N_EMPTY]
     model.slack, model.log_unit = flat[<int>SLACK], flat[<int>LOG_UNIT]
+    model.faint = flat[<int>FAINT]
     model.means = <double*>flat + <int>PADDING
     model.roots = model.means + model.k * padded(d)
     model.constants = model.roots + model.k * root_size(d, model.oriented)
