@@ -1,4 +1,4 @@
-"""Cholesky's factorisation and the inverse of its factor, row by row.
+"""Cholesky's factorisation and the inverse of its factor.
 
 Golub and Van Loan, Matrix Computations, section 4.2. Each costs d^3 / 6 multiplications. A pivot is
 judged against its own diagonal cell, so the units of a column do not matter.
@@ -16,19 +16,20 @@ cdef enum:
 
 
 cdef Status cholesky(double* matrix, Py_ssize_t d, Run* run) noexcept nogil:
+    """A column at a time, because its cells need not wait for each other."""
     cdef Py_ssize_t i, j
     cdef double* row
     cdef double pivot
     for i in range(d):
-        if i > UNPOLLED_ROWS and stopped(run):
+        if d > UNPOLLED_ROWS and stopped(run):
             return STOPPED
         row = matrix + i * d
-        for j in range(i):
-            row[j] = (row[j] - dot(row, matrix + j * d, j)) / matrix[j * d + j]
         pivot = row[i] - dot(row, row, i)
         if not pivot > 4 * (i + 1) * DBL_EPSILON * row[i]:
             return DEGENERATE
         row[i] = sqrt(pivot)
+        for j in range(i + 1, d):
+            matrix[j * d + i] = (matrix[j * d + i] - dot(matrix + j * d, row, i)) / row[i]
         set_zero(row + i + 1, d - i - 1)
     return OK
 

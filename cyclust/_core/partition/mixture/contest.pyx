@@ -2,19 +2,21 @@
 (Biernacki, Celeux and Govaert 2003).
 
 A fit that has collapsed has a likelihood without bound, so it ranks below every other. Ties go to
-the earlier start. Each start has its own random stream, so small ones may run side by side.
+the earlier start. Each start has its own random stream, so small ones may run side by side. Large
+ones run in turn, and each gives up once its pace cannot bring it level with the best before it.
 """
 
 from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
-from cyclust._core.partition.mixture.em cimport Em, assess, climb, new_em, new_estimate
+from cyclust._core.partition.mixture.em cimport Em, assess, climb, new_em, new_estimate, skip_faint
 from cyclust._core.partition.mixture.expectation cimport (
     Expectation, expectation_source, keep_rows, open_expectation,
 )
 from cyclust._core.partition.mixture.models cimport (
     covariance_size, is_oriented, rows_in_all, rows_per_component,
 )
+from cyclust._core.partition.mixture.momentum cimport hasten
 from cyclust._core.partition.mixture.spread cimport measure_spread
 from cyclust._core.partition.mixture.starts cimport (
     CENTERS, VARIED, Views, fit_labels, halve_rows, open_views, partition_view,
@@ -61,7 +63,6 @@ cdef Status open_bench(
     bench.em = new_em(
         expectation_source(&bench.state), estimate, &setting.space, &setting.prior, keep
     )
-    bench.em.sparse = setting.options.start < CENTERS
     return NO_MEMORY if keep.failed else keep_rows(&bench.state, keep)
 
 
@@ -110,7 +111,8 @@ cdef Status go_on(
     cdef Bench bench
     cdef Status status = open_bench(&bench, setting, setting.X, estimate, &scratch)
     if status == OK:
-        status = climb(&bench.em, max_iter, tol)
+        skip_faint(&bench.em, tol)
+        status = hasten(&bench.em, max_iter, tol)
     return release(&scratch, assess(&bench.em) if status == OK else status)
 
 
@@ -134,6 +136,7 @@ cdef Status try_start(const Contest* contest, Py_ssize_t index, Run* run) noexce
     elif status == OK:
         status = begin_later(contest, index, &bench, &scratch)
     if status == OK:
+        skip_faint(&bench.em, 0.0 if entry.final else tol)
         bench.em.rival = -INFINITY if sampled else contest.record
         status = climb(&bench.em, max_iter, tol)
     if status == OK and not sampled:

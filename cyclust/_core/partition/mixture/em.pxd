@@ -33,9 +33,7 @@ cdef struct Em:
     double* statistics
     double* spare
     bint moved              # the last update changed a mean
-    # Shortcuts that `climb` takes only if these are set:
-    bint sparse             # leave out memberships too faint to matter at its `tol`
-    double rival            # give up once this objective is out of reach
+    double rival            # `climb` gives up once this objective is out of reach at its pace
 
 cdef Estimate new_estimate(
     Model model, Py_ssize_t k, double scale, const Space* space, Scratch* keep
@@ -47,6 +45,13 @@ cdef Em new_em(
 
 # Fill the statistics, for the present mixture.
 cdef Status expect(Em* em, int request) noexcept nogil
+
+# From now on, leave out of the moments the memberships that are too faint to matter at `tol`.
+cdef void skip_faint(Em* em, double tol) noexcept nogil
+
+# The objective and the total weight, from the EXPECTED statistics.
+cdef double objective_of(const Em* em) noexcept nogil
+cdef double weight_in(const Em* em) noexcept nogil
 
 # Replace the mixture by the best one for the EXPECTED statistics.
 cdef Status maximize(Em* em) noexcept nogil

@@ -64,7 +64,7 @@ cdef Em new_em(
         new_expression(&estimate.mixture, space, prior, keep),
         new_scatter(model, k, width, space.rank, keep),
         take_doubles(keep, statistics_size(k, d, is_oriented(model))),
-        take_doubles(keep, (k + 1) * d + condition_spare(space)), False, False, -INFINITY,
+        take_doubles(keep, (k + 1) * d + condition_spare(space)), False, -INFINITY,
     )
 
 
@@ -79,6 +79,15 @@ cdef Status expect(Em* em, int request) noexcept nogil:
     return status
 
 
+cdef void skip_faint(Em* em, double tol) noexcept nogil:
+    """The objective is flat at its top, so it loses only about the square of what is left out."""
+    em.expression.flat[<int>FAINT] = min(FAINTNESS * tol, MOST_FAINT)
+
+
+cdef double objective_of(const Em* em) noexcept nogil:
+    return em.statistics[<int>LOG_LIKELIHOOD] + em.expression.log_prior
+
+
 cdef inline Moments moments_in(const Em* em, Py_ssize_t c, bint products) noexcept nogil:
     return moments_of(em.statistics + <int>RECORDS, c, em.space.d, products)
 
@@ -89,6 +98,10 @@ cdef double total_weight(const Em* em, bint products) noexcept nogil:
     for c in range(em.estimate.mixture.k):
         total += moments_in(em, c, products).weight[0]
     return total
+
+
+cdef double weight_in(const Em* em) noexcept nogil:
+    return total_weight(em, is_oriented(em.estimate.mixture.model))
 
 
 cdef inline double scatter_between(
@@ -163,7 +176,7 @@ cdef Status update_diagonal(Em* em, bint refill) noexcept nogil:
 
 cdef void update_means(Em* em) noexcept nogil:
     cdef Mixture* mixture = &em.estimate.mixture
-    cdef double total = total_weight(em, is_oriented(mixture.model)), weight, before
+    cdef double total = weight_in(em), weight, before
     cdef Moments moments
     cdef double* mean
     cdef Py_ssize_t c, i
@@ -201,21 +214,17 @@ cdef Status maximize(Em* em) noexcept nogil:
 
 cdef Status climb(Em* em, Py_ssize_t max_iter, double tol) noexcept nogil:
     cdef Estimate* estimate = em.estimate
-    cdef double objective = -INFINITY, gain, weight
+    cdef double objective = -INFINITY, gain
     cdef Status status = OK
     estimate.converged = False
-    em.expression.flat[<int>FAINT] = min(FAINTNESS * tol, MOST_FAINT) if em.sparse else 0.0
     while estimate.n_iter < max_iter and not estimate.converged:
         status = expect(em, EXPECTED)
         if status == OK:
             status = maximize(em)
         if status != OK:
             break
-        gain = -objective
-        objective = em.statistics[<int>LOG_LIKELIHOOD] + em.expression.log_prior
-        gain = fabs(gain + objective)
-        weight = total_weight(em, is_oriented(estimate.mixture.model))
-        estimate.converged = gain / weight <= tol and (tol > 0 or not em.moved)
+        gain, objective = fabs(objective_of(em) - objective), objective_of(em)
+        estimate.converged = gain / weight_in(em) <= tol and (tol > 0 or not em.moved)
         estimate.n_iter += 1
         em.run.done += 1
         if objective + gain * (max_iter - estimate.n_iter) < em.rival:
