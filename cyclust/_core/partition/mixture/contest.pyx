@@ -2,8 +2,7 @@
 (Biernacki, Celeux and Govaert 2003).
 
 A fit that has collapsed has a likelihood without bound, so it ranks below every other. Ties go to
-the earlier start. Each start has its own random stream, so small ones may run side by side. Large
-ones run in turn, and each gives up once its pace cannot bring it level with the best before it.
+the earlier start. Each start has its own random stream, so small ones may run side by side.
 """
 
 from libc.math cimport INFINITY
@@ -46,7 +45,6 @@ cdef struct Contest:
     Views views
     Entry* entries
     Py_ssize_t count
-    double record           # the best objective of a sound start so far, if they run in turn
     Run* run
 
 # EM with rows in memory for its source. It must not move once it is open.
@@ -137,7 +135,6 @@ cdef Status try_start(const Contest* contest, Py_ssize_t index, Run* run) noexce
         status = begin_later(contest, index, &bench, &scratch)
     if status == OK:
         skip_faint(&bench.em, 0.0 if entry.final else tol)
-        bench.em.rival = -INFINITY if sampled else contest.record
         status = climb(&bench.em, max_iter, tol)
     if status == OK and not sampled:
         status = assess(&bench.em)
@@ -164,18 +161,14 @@ cdef Status try_starts(Contest* contest) noexcept nogil:
     cdef double size = contest.setting.options.k * covariance_size(model, X.d)
     cdef bint side_by_side = contest.count > 1 and size * (X.n + X.d) < SMALL_PASS
     cdef Py_ssize_t index
-    cdef Entry* entry
     if side_by_side:
         if parallel_for(contest.run, start_task, contest, contest.count, INFINITY) != OK:
             return STOPPED
     for index in range(contest.count):
-        entry = &contest.entries[index]
         if not side_by_side:
-            entry.status = try_start(contest, index, contest.run)
-        if is_fatal(entry.status):
-            return entry.status
-        if entry.status == OK and not entry.estimate.collapsed:
-            contest.record = max(contest.record, entry.estimate.objective)
+            contest.entries[index].status = try_start(contest, index, contest.run)
+        if is_fatal(contest.entries[index].status):
+            return contest.entries[index].status
     return OK
 
 
@@ -219,7 +212,7 @@ cdef Status try_last_resort(Contest* contest, Model model, Scratch* keep) noexce
     cdef bint sound = entry != NULL and not entry.estimate.collapsed
     if sound or contest.count == 1 or setting.options.start != VARIED:
         return OK
-    entry, contest.record = &contest.entries[contest.count], -INFINITY
+    entry = &contest.entries[contest.count]
     entry.estimate = new_estimate(model, setting.options.k, setting.X.scale, &setting.space, keep)
     entry.status = NO_MEMORY if keep.failed else try_start(contest, contest.count, keep.run)
     contest.count += 1
@@ -234,7 +227,7 @@ cdef Status open_contest(
     cdef Py_ssize_t size = SAMPLE_MARGIN * k * max(rows_per_component(model, rank), 10)
     cdef bint hopeless = setting.n_rows < rows_in_all(model, k, rank)
     cdef Random rng = random_stream(options.seed, options.n_init)
-    contest.setting, contest.record, contest.run = setting, -INFINITY, keep.run
+    contest.setting, contest.run = setting, keep.run
     contest.count = 1 if k == 1 or options.start >= CENTERS or hopeless else options.n_init
     contest.entries = <Entry*>take(keep, contest.count + 1, sizeof(Entry))
     for index in range(contest.count):

@@ -33,7 +33,6 @@ cdef struct Em:
     double* statistics
     double* spare
     bint moved              # the last update changed a mean
-    double rival            # `climb` gives up once this objective is out of reach at its pace
 
 cdef Estimate new_estimate(
     Model model, Py_ssize_t k, double scale, const Space* space, Scratch* keep

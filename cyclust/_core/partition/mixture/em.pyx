@@ -64,7 +64,7 @@ cdef Em new_em(
         new_expression(&estimate.mixture, space, prior, keep),
         new_scatter(model, k, width, space.rank, keep),
         take_doubles(keep, statistics_size(k, d, is_oriented(model))),
-        take_doubles(keep, (k + 1) * d + condition_spare(space)), False, -INFINITY,
+        take_doubles(keep, (k + 1) * d + condition_spare(space)), False,
     )
 
 
@@ -227,8 +227,6 @@ cdef Status climb(Em* em, Py_ssize_t max_iter, double tol) noexcept nogil:
         estimate.converged = gain / weight_in(em) <= tol and (tol > 0 or not em.moved)
         estimate.n_iter += 1
         em.run.done += 1
-        if objective + gain * (max_iter - estimate.n_iter) < em.rival:
-            break
     return status
 
 
