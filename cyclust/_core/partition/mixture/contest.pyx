@@ -15,7 +15,7 @@ from cyclust._core.partition.mixture.expectation cimport (
 from cyclust._core.partition.mixture.models cimport (
     covariance_size, is_oriented, rows_in_all, rows_per_component,
 )
-from cyclust._core.partition.mixture.momentum cimport hasten
+from cyclust._core.partition.mixture.momentum cimport hasten, takes_momentum
 from cyclust._core.partition.mixture.spread cimport measure_spread
 from cyclust._core.partition.mixture.starts cimport (
     CENTERS, VARIED, Views, fit_labels, halve_rows, open_views, partition_view,
@@ -26,7 +26,7 @@ from cyclust._core.runtime.status cimport DEGENERATE, NO_MEMORY, OK, STOPPED, TO
 from cyclust._core.runtime.threads cimport Run, parallel_for, serial_run
 
 cdef enum:
-    SHORT_RUN = 50          # updates
+    SHORT_RUN = 50          # plain updates, or half as many with momentum
     CATCH_UP = 2            # updates on all the rows, after a short run on a sample
     LEAST_SAMPLE = 2048
     SAMPLE_MARGIN = 10      # times the rows that the components need
@@ -126,16 +126,19 @@ cdef Status try_start(const Contest* contest, Py_ssize_t index, Run* run) noexce
     cdef Bench bench
     entry.final = contest.count == 1
     if not entry.final:
-        max_iter = min(max_iter - (CATCH_UP if sampled else 0), <Py_ssize_t>SHORT_RUN)
+        max_iter -= CATCH_UP if sampled else 0
+        max_iter = min(max_iter, SHORT_RUN // (1 + takes_momentum(entry.estimate.mixture.model)))
         tol = max(tol, SHORT_TOL)
     cdef Status status = open_bench(&bench, setting, rows, &entry.estimate, &scratch)
     if status == OK and index == 0:
         status = begin_first(setting, &bench)
     elif status == OK:
         status = begin_later(contest, index, &bench, &scratch)
-    if status == OK:
-        skip_faint(&bench.em, 0.0 if entry.final else tol)
+    if status == OK and entry.final:
         status = climb(&bench.em, max_iter, tol)
+    elif status == OK:
+        skip_faint(&bench.em, tol)
+        status = hasten(&bench.em, max_iter, tol)
     if status == OK and not sampled:
         status = assess(&bench.em)
     status = release(&scratch, status)

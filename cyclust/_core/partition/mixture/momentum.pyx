@@ -2,23 +2,20 @@
 
 After each update the mixture goes on in the direction in which it has just moved. A leap that
 lowers the objective, or leaves no valid mixture, is taken back at the cost of one pass. Only a
-plain update can show convergence, and the last step is always one. Memory: one more mixture.
+plain update can show convergence, and a run never ends on a leap. Memory: one more mixture.
 """
 
 from libc.math cimport INFINITY, fabs
 
 from cyclust._core.partition.mixture.em cimport climb, expect, maximize, objective_of, weight_in
 from cyclust._core.partition.mixture.expectation cimport EXPECTED
-from cyclust._core.partition.mixture.models cimport (
-    EEE, EEI, EII, VII, VVI, VVV, Model, covariance_size,
-)
+from cyclust._core.partition.mixture.models cimport EEE, EEI, EII, VII, VVI, VVV, covariance_size
 from cyclust._core.partition.mixture.parameters cimport Mixture
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take_zeros
 from cyclust._core.runtime.status cimport DEGENERATE, NO_MEMORY, OK
 
 
-cdef inline bint is_linear(Model model) noexcept nogil:
-    """Whether the line through two mixtures of this model stays in it."""
+cdef bint takes_momentum(Model model) noexcept nogil:
     return model in (EII, VII, EEI, VVI, EEE, VVV)
 
 
@@ -74,7 +71,7 @@ cdef Status leap(Em* em, double* last, Py_ssize_t max_iter, double tol) noexcept
 
 cdef Status hasten(Em* em, Py_ssize_t max_iter, double tol) noexcept nogil:
     cdef const Mixture* mixture = &em.estimate.mixture
-    if not (is_linear(mixture.model) and tol > 0 and em.estimate.n_iter < max_iter):
+    if not (takes_momentum(mixture.model) and tol > 0 and em.estimate.n_iter < max_iter):
         return climb(em, max_iter, tol)
     cdef Scratch scratch = new_scratch(em.run)
     cdef Py_ssize_t size = 1 + mixture.d + covariance_size(mixture.model, mixture.d)
