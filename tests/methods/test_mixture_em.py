@@ -148,3 +148,14 @@ def test_chunks_use_a_column_that_was_constant_in_the_sample(covariance):
     X[:200, 1] = 0
     fit, _ = over_two_chunks(X, gaussian_mixture(X[:200], 1, covariance=covariance), 5)
     assert fit["bic"] == pytest.approx(gaussian_mixture(X, 1, covariance=covariance).bic)
+
+
+@pytest.mark.parametrize("covariance", ["full", "tied", "diag", "spherical", "VEV"])
+@pytest.mark.parametrize(("n", "d"), [(600, 6), (3000, 24)])
+def test_the_shortcuts_end_where_plain_em_stays(covariance, n, d):
+    X = R(0).normal(size=(n, d)) + 2 * np.eye(d)[np.arange(n) % 3]
+    result = gaussian_mixture(X, 3, covariance=covariance, regularization=0, tol=1e-8, rng=0)
+    memberships = result.memberships
+    assert result.converged
+    assert np.allclose(memberships.mean(0), result.weights, 0, 2e-4)
+    assert np.allclose(memberships.T @ X / memberships.sum(0)[:, None], result.centers, 0, 1e-3)

@@ -3,6 +3,7 @@
 
 A fit that has collapsed has a likelihood without bound, so it ranks below every other. Ties go to
 the earlier start. Each start has its own random stream, so small ones may run side by side.
+Their short runs take no momentum, which would carry components onto the ties of a few rounded rows.
 """
 
 from libc.math cimport INFINITY
@@ -45,6 +46,7 @@ cdef struct Contest:
     Views views
     Entry* entries
     Py_ssize_t count
+    bint small              # a pass costs little
     Run* run
 
 # EM with rows in memory for its source. It must not move once it is open.
@@ -122,23 +124,21 @@ cdef Status try_start(const Contest* contest, Py_ssize_t index, Run* run) noexce
     cdef Scratch scratch = new_scratch(run)
     cdef Py_ssize_t max_iter = options.max_iter
     cdef double tol = options.tol
-    cdef bint sampled = rows.n < setting.X.n
+    cdef bint sampled = rows.n < setting.X.n, hasty
     cdef Bench bench
     entry.final = contest.count == 1
+    hasty = not (entry.final or contest.small) and takes_momentum(entry.estimate.mixture.model)
     if not entry.final:
-        max_iter -= CATCH_UP if sampled else 0
-        max_iter = min(max_iter, SHORT_RUN // (1 + takes_momentum(entry.estimate.mixture.model)))
+        max_iter = min(max_iter - (CATCH_UP if sampled else 0), SHORT_RUN // (1 + hasty))
         tol = max(tol, SHORT_TOL)
     cdef Status status = open_bench(&bench, setting, rows, &entry.estimate, &scratch)
     if status == OK and index == 0:
         status = begin_first(setting, &bench)
     elif status == OK:
         status = begin_later(contest, index, &bench, &scratch)
-    if status == OK and entry.final:
-        status = climb(&bench.em, max_iter, tol)
-    elif status == OK:
-        skip_faint(&bench.em, tol)
-        status = hasten(&bench.em, max_iter, tol)
+    if status == OK:
+        skip_faint(&bench.em, 0.0 if entry.final else tol)
+        status = hasten(&bench.em, max_iter, tol) if hasty else climb(&bench.em, max_iter, tol)
     if status == OK and not sampled:
         status = assess(&bench.em)
     status = release(&scratch, status)
@@ -159,10 +159,7 @@ cdef inline bint is_fatal(Status status) noexcept nogil:
 
 
 cdef Status try_starts(Contest* contest) noexcept nogil:
-    cdef const Matrix* X = contest.setting.X
-    cdef Model model = contest.entries[0].estimate.mixture.model
-    cdef double size = contest.setting.options.k * covariance_size(model, X.d)
-    cdef bint side_by_side = contest.count > 1 and size * (X.n + X.d) < SMALL_PASS
+    cdef bint side_by_side = contest.count > 1 and contest.small
     cdef Py_ssize_t index
     if side_by_side:
         if parallel_for(contest.run, start_task, contest, contest.count, INFINITY) != OK:
@@ -230,7 +227,9 @@ cdef Status open_contest(
     cdef Py_ssize_t size = SAMPLE_MARGIN * k * max(rows_per_component(model, rank), 10)
     cdef bint hopeless = setting.n_rows < rows_in_all(model, k, rank)
     cdef Random rng = random_stream(options.seed, options.n_init)
+    cdef double products = k * covariance_size(model, setting.X.d)
     contest.setting, contest.run = setting, keep.run
+    contest.small = products * (setting.X.n + setting.X.d) < SMALL_PASS
     contest.count = 1 if k == 1 or options.start >= CENTERS or hopeless else options.n_init
     contest.entries = <Entry*>take(keep, contest.count + 1, sizeof(Entry))
     for index in range(contest.count):
