@@ -103,7 +103,8 @@ cdef inline Members list_members(
     """Add their shares to `weight`. With `rooted`, the shares are then their square roots."""
     cdef Sheet own = sheet[0]
     cdef Py_ssize_t i, count = 0
-    cdef vec ratio, share, shares = splat(0), faint = splat(max(model.faint, negligible_ratio()))
+    cdef vec ratio, share, shares = splat(0)
+    cdef vec faint = splat(max(<double>model.faint, negligible_ratio()))
     cdef uint64_t rows
     cdef mask counts
     for i from 0 <= i < own.stride by LANES:

@@ -12,6 +12,7 @@ cdef enum:
 cdef struct Gaussians:
     Py_ssize_t k, d
     bint oriented           # each root is lower triangular, d x d; otherwise its padded diagonal
+    float faint             # wide rows' moments may leave out ratios up to this
     double* constants
     double* means           # padded
     double* roots
@@ -21,7 +22,6 @@ cdef struct Gaussians:
     double* levels
     double slack            # the variance with which filled-in rows are held to that
     double log_unit         # what each dimension adds to a constant
-    double faint            # wide rows' moments may leave out ratios up to this
 
 # One thread's space for a block of rows. Arrays by row are `stride` long, which is whole tiles.
 cdef struct Sheet:
