@@ -21,6 +21,8 @@ DEBUG = os.environ.get("CYCLUST_DEBUG") == "1"
 KERNELS = Path("cyclust/_core/kernels")
 GENERATED = Path("build/debug" if DEBUG else "build/cython")
 JOBS = os.cpu_count() or 1
+# One wheel then serves Python 3.11 and later. The loops never touch Python, so they lose nothing.
+STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 MSVC = sysconfig.get_platform().startswith("win")
 
 DIRECTIVES = {
@@ -30,6 +32,7 @@ DIRECTIVES = {
     "wraparound": False,
     "cdivision": True,
     "auto_pickle": False,
+    "show_performance_hints": False,
 }
 INSTRUCTION_SETS = {"baseline": []}
 if sysconfig.get_platform().endswith("x86_64"):
@@ -83,6 +86,7 @@ def extensions() -> list[Extension]:
         "cyclust/**/*.pyx",
         build_dir=GENERATED.as_posix(),
         compiler_directives=DIRECTIVES,
+        quiet=True,
         nthreads=JOBS if sysconfig.get_platform().startswith("linux") else 0,
     )
     built = []
@@ -91,6 +95,9 @@ def extensions() -> list[Extension]:
     for module in built:
         module.extra_compile_args = optimization(module.name) + module.extra_compile_args
         module.extra_link_args = list(SANITIZERS)
+        if STABLE_ABI:
+            module.py_limited_api = True
+            module.define_macros = [*module.define_macros, ("Py_LIMITED_API", "0x030B0000")]
     return built
 
 
@@ -136,4 +143,8 @@ class BuildExtensions(build_ext):
         return True
 
 
-setup(ext_modules=extensions(), cmdclass={"build_ext": BuildExtensions})
+setup(
+    ext_modules=extensions(),
+    cmdclass={"build_ext": BuildExtensions},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}} if STABLE_ABI else {},
+)

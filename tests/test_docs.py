@@ -12,7 +12,8 @@ from support import DATA
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 METHODS = "kmeans", "fuzzy", "mixtures", "som", "agglomerative", "divisive", "trees"
-RUNNABLE = ["README.md", *(f"docs/{name}.md" for name in ("tutorial", *METHODS, "saving", "plots"))]
+OTHERS = "tutorial", "choosing-k", "measures", "comparing", "saving", "plots"
+RUNNABLE = ["README.md", *(f"docs/{name}.md" for name in METHODS + OTHERS)]
 
 
 @pytest.mark.parametrize("page", RUNNABLE)

@@ -121,7 +121,7 @@ cdef class Frame(Rows):
         self.cells, self.metric, self.peak = working, metric, peak
         self.matrix = Matrix(
             &working[0], single, n, working.shape[0], 0, 1, NULL, METRICS[metric], incomplete,
-            scale, &working[0],
+            scale, &working[0], NULL,
         )
 
     def __reduce__(self):

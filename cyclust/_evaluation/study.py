@@ -11,13 +11,12 @@ from numpy.typing import NDArray
 
 from cyclust._evaluation.crew import Crew
 from cyclust._evaluation.methods import Method
-from cyclust._evaluation.muting import muted
 from cyclust._input.cells import Cells, Floats
 from cyclust._input.labels import Labels
 from cyclust._input.options import cluster_count, one_of, real_number, whole_number
 from cyclust._input.table import Table, as_table
 from cyclust._measures.labelled import labels_for
-from cyclust._warnings import warn
+from cyclust._warnings import muted, warn
 
 Answer = TypeVar("Answer")
 Columns = dict[str, NDArray[np.float64]]  # by measure, a number for each fit

@@ -12,6 +12,7 @@ from cyclust._core.kernels.vector cimport (
     LANES, MOST_LANES, choose, lane, load, load_first, observed, or_zero, real, splat, store,
     total, vabs, vec, vmax,
 )
+from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.matrix cimport COSINE, is_spherical, weight_of
 
 ctypedef fused stored:
@@ -28,6 +29,8 @@ cdef inline void widen(
             out[j] = cells[j] * scale
     elif down == 1 and count > 1:
         for j in range(d):
+            # There are too many columns for the hardware to see that each is read in order.
+            prefetch(cells + j * across, count * sizeof(stored), count * sizeof(stored))
             for i in range(count):
                 out[i * d + j] = cells[i + j * across] * scale
     else:
@@ -41,6 +44,8 @@ cdef const double* read(
 ) noexcept nogil:
     cdef Py_ssize_t i, offset = first * X.row_stride
     cdef bint spherical = is_spherical(X.metric)
+    if X.working:
+        return X.working + first * X.d
     if X.single:
         widen(<const float*>X.cells + offset, X, count, X.scale, buffer)
     elif spherical or X.scale != 1 or X.column_stride != 1 or (count > 1 and X.row_stride != X.d):

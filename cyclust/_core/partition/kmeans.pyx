@@ -15,7 +15,7 @@ from cyclust._core.partition.lloyd cimport Lloyd, descend, new_lloyd, observe, r
 from cyclust._core.partition.search cimport MOST_CENTERS
 from cyclust._core.partition.seeding cimport GIVEN_CENTERS, KMEANS_PLUS_PLUS, seed_centers
 from cyclust._core.partition.transfers cimport transfer_rows
-from cyclust._core.rows.reading cimport from_working, to_working
+from cyclust._core.rows.reading cimport from_working, keep_working, to_working
 from cyclust._core.rows.survey cimport cover
 from cyclust._core.runtime.matrix cimport has_centers
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take_doubles
@@ -105,6 +105,8 @@ cdef Status kmeans(
     cdef Status status = OK
     if options.seeding == GIVEN_CENTERS:
         status = cover(&rows, fit.centers, k, &scratch)
+    if status == OK:
+        status = keep_working(&rows, &scratch)
     if status == OK:
         status = open_assignment(&state, &rows, capacity, True, fit.labels, &scratch)
     if status != OK:

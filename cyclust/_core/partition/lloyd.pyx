@@ -6,14 +6,14 @@ again. That lowers the inertia, so it ends, unless every row lies on a centre al
 """
 
 from libc.math cimport INFINITY
-from libc.string cimport memcmp, memcpy, memmove, memset
+from libc.string cimport memcmp, memcpy, memmove
 
 from cyclust._core.kernels.exact cimport COUNT, WEIGHT, record_size
 from cyclust._core.partition.assignment cimport ERRORS, FAR_ROWS, FRESH, RECORDS, statistics_size
+from cyclust._core.partition.moves cimport move_to_mean
 from cyclust._core.partition.ordering cimport in_order, order_clusters, reorder_rows
-from cyclust._core.rows.reading cimport exact, fill_missing, project
-from cyclust._core.rows.tally cimport record_mean
-from cyclust._core.runtime.matrix cimport Matrix, is_spherical
+from cyclust._core.rows.reading cimport exact, fill_missing
+from cyclust._core.runtime.matrix cimport Matrix
 from cyclust._core.runtime.memory cimport take_doubles, take_indices
 from cyclust._core.runtime.sorting cimport argsort
 from cyclust._core.runtime.status cimport OK, TOO_FEW_ROWS
@@ -111,13 +111,7 @@ cdef double propose(Lloyd* lloyd) noexcept nogil:
     cdef double shift, gain = 0
     for c in range(lloyd.k):
         mean, record = lloyd.means + c * d, statistics_of(lloyd).records + c * record_size(frame)
-        if is_spherical(frame.metric):
-            memset(mean, 0, d * sizeof(double))
-        else:
-            memcpy(mean, lloyd.centers + c * d, d * sizeof(double))
-        record_mean(frame, record, mean)
-        if not project(frame, mean):
-            memcpy(mean, lloyd.centers + c * d, d * sizeof(double))
+        move_to_mean(frame, record, lloyd.centers + c * d, mean)
         exact.squared_distances(mean, lloyd.centers + c * d, 1, d, &shift)
         gain += max(record[<int>WEIGHT], 0.0) * shift
     return gain

@@ -1,12 +1,43 @@
-"""Working rows and centres, one at a time."""
+"""Working rows and centres."""
 
 from libc.math cimport fabs, isnan
 from libc.string cimport memcpy
 
 from cyclust._core.runtime.cpu cimport F64, load_kernels
 from cyclust._core.runtime.matrix cimport COSINE, is_spherical
+from cyclust._core.runtime.memory cimport take_doubles
+from cyclust._core.runtime.sizes cimport ceil_div
+from cyclust._core.runtime.status cimport NO_MEMORY, OK
+from cyclust._core.runtime.threads cimport parallel_for
+
+cdef enum:
+    MOST_KEPT_CELLS = 1 << 21
+
+cdef struct Copy:
+    const Matrix* X
+    double* working
 
 exact = <const ExactKernels*>load_kernels("exact", F64)
+
+
+cdef void copy_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
+    cdef const Matrix* X = (<Copy*>data).X
+    cdef Py_ssize_t first = index * rows_per_read(X)
+    exact.read(X, first, min(rows_per_read(X), X.n - first), (<Copy*>data).working + first * X.d)
+
+
+cdef Status keep_working(Matrix* X, Scratch* keep) noexcept nogil:
+    cdef bint slow = X.column_stride != 1 or is_spherical(X.metric)
+    if X.working or not slow or X.n * X.d > MOST_KEPT_CELLS:
+        return OK
+    cdef Copy job = Copy(X, take_doubles(keep, X.n * X.d))
+    if keep.failed:
+        return NO_MEMORY
+    cdef Status status = parallel_for(
+        keep.run, copy_task, &job, ceil_div(X.n, rows_per_read(X)), 2.0 * X.n * X.d
+    )
+    X.working = job.working
+    return status
 
 
 cdef void copy_row(const Matrix* X, Py_ssize_t row, double* out) noexcept nogil:

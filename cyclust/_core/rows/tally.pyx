@@ -21,6 +21,8 @@ from cyclust._core.runtime.threads cimport parallel_for, stopped
 cdef enum:
     BUDGET = 1 << 22        # doubles for all slabs' records, unless one slab needs more
     MOST_SLABS = 256
+    WIDE_ROW = 64
+    MANY_CELLS = 1 << 18
     RUN = 16                # labels compared at once
     WINDOW = 4096           # rows whose changes are listed at once
     LOOK_AHEAD = 12         # changed rows on their way from memory
@@ -68,7 +70,10 @@ cdef inline double* records_of(const Tally* tally, Py_ssize_t slab) noexcept nog
 
 
 cdef inline Py_ssize_t groups_for(const Tally* tally, Py_ssize_t k) noexcept nogil:
-    return 1 if tally.slabs >= tally.run.n_threads else min(k, tally.run.n_threads // tally.slabs)
+    """Every group looks at every label, which pays only for wide rows, and many cells."""
+    if tally.X.d < WIDE_ROW or tally.X.n * tally.X.d < MANY_CELLS:
+        return 1
+    return clamp(tally.run.n_threads // tally.slabs, 1, k)
 
 
 cdef inline bint in_group(const Job* job, int32_t label, Py_ssize_t group) noexcept nogil:
@@ -163,7 +168,7 @@ cdef inline void prefetch_row(const Matrix* X, Py_ssize_t row) noexcept nogil:
     if X.column_stride == 1:
         prefetch(X.cells, row * X.row_stride * size, min(X.d * size + 56, 1024))
     else:
-        for j in range(min(X.d, 16)):
+        for j in range(min(X.d, 128)):
             prefetch(X.cells, (row * X.row_stride + j * X.column_stride) * size, 1)
 
 

@@ -28,13 +28,14 @@ cdef struct Matrix:
     bint incomplete             # some cell is missing
     double scale                # a power of two that keeps squares in range; 1 for usual data
     const double* origin        # a point amid the working rows, from which sums are taken
+    const double* working       # a row-major copy of the working rows, or NULL; see `keep_working`
 
 
 cdef inline Matrix dense_matrix(
     const void* cells, bint single, Py_ssize_t n, Py_ssize_t d, Metric metric
 ) noexcept nogil:
     """Row-major cells, not yet surveyed."""
-    return Matrix(cells, single, n, d, d, 1, NULL, metric, False, 1.0, NULL)
+    return Matrix(cells, single, n, d, d, 1, NULL, metric, False, 1.0, NULL, NULL)
 
 
 cdef inline Matrix row_range(const Matrix* X, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
@@ -44,6 +45,8 @@ cdef inline Matrix row_range(const Matrix* X, Py_ssize_t first, Py_ssize_t count
     part.n = count
     if X.weights:
         part.weights = X.weights + first
+    if X.working:
+        part.working = X.working + first * X.d
     return part
 
 

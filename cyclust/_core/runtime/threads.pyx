@@ -46,13 +46,27 @@ cdef extern from * nogil:
 
 cdef enum:
     MOST_THREADS = 1024
-    CYCLES_PER_THREAD = 10000
+    # What a parallel loop costs, with the cache lines that then change hands.
+    WAKING_CYCLES = 40000
+    CYCLES_PER_THREAD = 2000
 
 cdef double POLL_SECONDS = 0.05
 cdef long first_process = getpid()
 cdef int quota = <int>ceil(min(cpu_quota(), <double>MOST_THREADS))
 
+# For benchmarks: run every task on the calling thread, and add up the seconds that sharing them out
+# would have saved.
+cdef bint rehearsing = False
+cdef double saved = 0
+
 OPENMP = HAVE_OPENMP
+
+
+def rehearse(bint on) -> float:
+    """Start or end a rehearsal, and return the seconds saved since the previous call."""
+    global rehearsing, saved
+    result, rehearsing, saved = saved, on, 0
+    return result
 
 
 def thread_count() -> int:
@@ -92,15 +106,29 @@ cdef bint stopped(Run* run) noexcept nogil:
     return False
 
 
+cdef void rehearse_tasks(Task task, void* job, Py_ssize_t count, int n_threads) noexcept nogil:
+    global saved
+    cdef double first = seconds(), last = first, start, longest = 0
+    cdef Py_ssize_t index
+    for index in range(count):
+        task(job, index, 0)
+        start, last = last, seconds()
+        longest = max(longest, last - start)
+    saved += last - first - max((last - first) / n_threads, longest)
+
+
 cdef Status parallel_for(
     Run* run, Task task, void* job, Py_ssize_t count, double work
 ) noexcept nogil:
     cdef Py_ssize_t index
-    if run.n_threads == 1 or count < 2 or work < 2 * CYCLES_PER_THREAD:
+    cdef double overhead = WAKING_CYCLES + run.n_threads * CYCLES_PER_THREAD
+    if run.n_threads == 1 or count < 2 or work < overhead:
         for index in range(count):
             if index and stopped(run):
                 break
             task(job, index, 0)
+    elif rehearsing:
+        rehearse_tasks(task, job, count, run.n_threads)
     else:
         for index in prange(count, schedule="dynamic", num_threads=run.n_threads):
             if not stopped(run):

@@ -1,0 +1,58 @@
+"""How far each method could go on many cores: ``python -m benchmarks.scaling``.
+
+The work is cut as for that many threads, and the tasks are run and timed one after another. A parallel
+loop is then counted as its even share or its longest task, whichever is more. This finds serial work
+and too few tasks. It knows nothing of memory bandwidth or of waking threads, so it is an upper bound.
+"""
+
+import time
+import warnings
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import cyclust
+from benchmarks.data import blobs
+from cyclust._core.runtime.threads import rehearse
+
+THREADS = 8, 32, 128
+
+
+def speed_up(job: Callable[..., Any], n_threads: int) -> float:
+    rehearse(True)
+    start = time.perf_counter()
+    job(n_threads=n_threads)
+    whole = time.perf_counter() - start
+    return float(whole / (whole - rehearse(False)))
+
+
+def main() -> None:
+    tall, genes = blobs(1_000_000, 30, 30, "f4"), blobs(20_000, 60, 30)
+    steps: Any = {"init": tall[:30], "max_iter": 20, "tol": 0}
+    trees = partial(cyclust.agglomerative, genes)
+    jobs = {
+        "Lloyd, 1,000,000 × 30": partial(cyclust.kmeans, tall, 30, refine=False, **steps),
+        "default k-means, 1,000,000 × 30": partial(cyclust.kmeans, tall, 30, rng=0),
+        "fuzzy c-means, 1,000,000 × 30": partial(cyclust.fuzzy_cmeans, tall, 30, m=1.2, **steps),
+        "EM, diagonal, 1,000,000 × 30": partial(
+            cyclust.gaussian_mixture, tall, 30, covariance="diag", **steps
+        ),
+        "batch map, 1,000,000 × 30": partial(cyclust.som, tall, (10, 10), epochs=10),
+        "Ward, 20,000 × 60": partial(trees, linkage="ward"),
+        "single, 20,000 × 60": partial(trees, linkage="single"),
+        "complete, 20,000 × 60": partial(trees, linkage="complete"),
+        "DIANA, 20,000 × 60": partial(cyclust.divisive, genes),
+        "silhouette, 20,000 × 60": partial(cyclust.metrics.silhouette, genes, np.arange(20_000) % 30),
+    }
+    print(f"| job | {' | '.join(f'{count} threads' for count in THREADS)} |")
+    print("| --- " * (1 + len(THREADS)) + "|")
+    with warnings.catch_warnings(action="ignore"):
+        for name, job in jobs.items():
+            cells = " | ".join(f"{speed_up(job, count):.1f}x" for count in THREADS)
+            print(f"| {name} | {cells} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
