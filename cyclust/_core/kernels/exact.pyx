@@ -10,7 +10,7 @@ from libc.math cimport INFINITY, fabs, frexp, isnan, ldexp, sqrt
 
 from cyclust._core.kernels.vector cimport (
     LANES, MOST_LANES, choose, lane, load, load_first, observed, or_zero, real, splat, store,
-    total, vabs, vec, vmax,
+    total, transpose, vabs, vec, vmax,
 )
 from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.matrix cimport COSINE, is_spherical, weight_of
@@ -20,6 +20,35 @@ ctypedef fused stored:
     double
 
 
+cdef inline vec load_wide(const stored* cells) noexcept nogil:
+    cdef real[MOST_LANES] wide
+    cdef int i
+    for i in range(LANES):
+        wide[i] = cells[i]
+    return load(wide)
+
+
+cdef inline void widen_columns(
+    const stored* cells, Py_ssize_t across, Py_ssize_t count, Py_ssize_t d, double scale, double* out
+) noexcept nogil:
+    """Column-major cells, a square at a time. The last squares overlap the ones before."""
+    cdef vec[MOST_LANES] square
+    cdef Py_ssize_t top, left, i, j
+    cdef int p
+    for left from 0 <= left < d by LANES:
+        j = min(left, d - LANES)
+        # There are too many columns for the hardware to see that each is read in order.
+        for p in range(LANES):
+            prefetch(cells + (j + p) * across, count * sizeof(stored), count * sizeof(stored))
+        for top from 0 <= top < count by LANES:
+            i = min(top, count - LANES)
+            for p in range(LANES):
+                square[p] = load_wide(cells + i + (j + p) * across) * splat(scale)
+            transpose(square)
+            for p in range(LANES):
+                store(<real*>out + (i + p) * d + j, square[p])
+
+
 cdef inline void widen(
     const stored* cells, const Matrix* X, Py_ssize_t count, double scale, double* out
 ) noexcept nogil:
@@ -27,10 +56,10 @@ cdef inline void widen(
     if across == 1 and down == d:
         for j in range(count * d):
             out[j] = cells[j] * scale
+    elif down == 1 and count >= LANES and d >= LANES:
+        widen_columns(cells, across, count, d, scale, out)
     elif down == 1 and count > 1:
         for j in range(d):
-            # There are too many columns for the hardware to see that each is read in order.
-            prefetch(cells + j * across, count * sizeof(stored), count * sizeof(stored))
             for i in range(count):
                 out[i * d + j] = cells[i + j * across] * scale
     else:
@@ -157,14 +186,6 @@ cdef void squared_distances(
     cdef Py_ssize_t c
     for c in range(k):
         out[c] = squared_distance(row, others + c * d, d)
-
-
-cdef inline vec load_wide(const stored* cells) noexcept nogil:
-    cdef real[MOST_LANES] wide
-    cdef int i
-    for i in range(LANES):
-        wide[i] = cells[i]
-    return load(wide)
 
 
 cdef inline void add_scaled(

@@ -33,6 +33,11 @@ cdef Status in_steps(
 ) noexcept nogil:
     cdef const int32_t* labels = state.search.labels
     cdef Status status = find_nearest(&state.search, centers, k)
+    if status == OK and request & RECORDS and request & ERRORS and not state.tally.counted:
+        return label_and_tally(
+            &state.tally, Labeller(NULL, NULL, 0), labels, centers, k, statistics.records,
+            statistics.errors,
+        )
     if status == OK and request & RECORDS:
         status = tally_sums(&state.tally, labels, k, request & FRESH, statistics.records)
     if status == OK and request & ERRORS:

@@ -11,7 +11,7 @@ from cyclust._core.kernels.memberships cimport FuzzyRows
 from cyclust._core.partition.assignment cimport assignment_pass, statistics_in
 from cyclust._core.partition.slabs cimport Block, kept_apart, new_slabs, sum_slabs
 from cyclust._core.rows.packing cimport keep_packed, new_packed
-from cyclust._core.rows.reading cimport to_working
+from cyclust._core.rows.reading cimport to_working, slow_to_read
 from cyclust._core.rows.survey cimport cover
 from cyclust._core.runtime.cpu cimport F32, F64, load_kernels
 from cyclust._core.runtime.memory cimport new_scratch, release, take, take_doubles
@@ -50,7 +50,8 @@ cdef Status open_sharing(
     cdef Status status = OK
     state.packed = new_packed(X, F32 if single else F64, NULL, X.n)
     state.kernels, state.labels = narrow if single else wide, labels
-    if remember and (single or (not in_float32(X) and X.n * (X.d - 2) <= MOST_WIDE_CELLS)):
+    cdef bint worth_keeping = slow_to_read(X) or X.n * (X.d - 2) <= MOST_WIDE_CELLS
+    if remember and (single or (worth_keeping and not in_float32(X))):
         status = keep_packed(&state.packed, keep)
     cdef Py_ssize_t size = state.packed.kernels.cell_bytes, padded = round_up(k, 4)
     cdef Py_ssize_t block_rows = min(

@@ -18,7 +18,7 @@ from cyclust._core.partition.mapping cimport (
 from cyclust._core.partition.online cimport Online, new_online, online_epoch
 from cyclust._core.partition.schedule cimport Epoch, progress_at, radius_at
 from cyclust._core.partition.smoothing cimport Smoother, new_smoother, smooth
-from cyclust._core.rows.reading cimport exact, from_working, to_working
+from cyclust._core.rows.reading cimport exact, from_working, keep_working, to_working
 from cyclust._core.rows.survey cimport cover
 from cyclust._core.runtime.matrix cimport has_centers, is_spherical
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take_doubles
@@ -222,6 +222,8 @@ cdef Status som(const Matrix* X, const MapOptions* options, MapFit* fit, Run* ru
     cdef Online online
     cdef bint given = options.start == GIVEN_CODEBOOK
     cdef Status status = cover(&rows, fit.centers, k, &scratch) if given else OK
+    if status == OK:
+        status = keep_working(&rows, &scratch)
     if status == OK:
         status = open_mapping(&state, &rows, k, not options.online, fit.labels, &scratch)
     if status != OK:

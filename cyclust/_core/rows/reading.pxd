@@ -1,5 +1,5 @@
 from cyclust._core.kernels.exact cimport ExactKernels
-from cyclust._core.runtime.matrix cimport Matrix
+from cyclust._core.runtime.matrix cimport Matrix, is_spherical
 from cyclust._core.runtime.memory cimport Scratch
 from cyclust._core.runtime.sizes cimport clamp
 from cyclust._core.runtime.status cimport Status
@@ -32,6 +32,10 @@ cdef bint to_working(
 cdef void from_working(
     const Matrix* X, const double* centers, Py_ssize_t k, double* out
 ) noexcept nogil
+
+
+cdef inline bint slow_to_read(const Matrix* X) noexcept nogil:
+    return X.column_stride != 1 or is_spherical(X.metric)
 
 
 cdef inline Py_ssize_t rows_per_read(const Matrix* X) noexcept nogil:

@@ -11,7 +11,7 @@ from cyclust._core.runtime.status cimport NO_MEMORY, OK
 from cyclust._core.runtime.threads cimport parallel_for
 
 cdef enum:
-    MOST_KEPT_CELLS = 1 << 21
+    MOST_KEPT_CELLS = 1 << 22
 
 cdef struct Copy:
     const Matrix* X
@@ -27,8 +27,7 @@ cdef void copy_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
 
 
 cdef Status keep_working(Matrix* X, Scratch* keep) noexcept nogil:
-    cdef bint slow = X.column_stride != 1 or is_spherical(X.metric)
-    if X.working or not slow or X.n * X.d > MOST_KEPT_CELLS:
+    if X.working or not slow_to_read(X) or X.n * X.d > MOST_KEPT_CELLS:
         return OK
     cdef Copy job = Copy(X, take_doubles(keep, X.n * X.d))
     if keep.failed:

@@ -70,8 +70,9 @@ cdef inline double* records_of(const Tally* tally, Py_ssize_t slab) noexcept nog
 
 
 cdef inline Py_ssize_t groups_for(const Tally* tally, Py_ssize_t k) noexcept nogil:
-    """Every group looks at every label, which pays only for wide rows, and many cells."""
-    if tally.X.d < WIDE_ROW or tally.X.n * tally.X.d < MANY_CELLS:
+    """Each group reads its rows one by one, which pays only for many wide, unbroken rows."""
+    cdef const Matrix* X = tally.X
+    if X.d < WIDE_ROW or X.n * X.d < MANY_CELLS or (X.column_stride != 1 and not X.working):
         return 1
     return clamp(tally.run.n_threads // tally.slabs, 1, k)
 
@@ -165,7 +166,9 @@ cdef void move_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
 
 cdef inline void prefetch_row(const Matrix* X, Py_ssize_t row) noexcept nogil:
     cdef Py_ssize_t size = 4 if X.single else 8, j
-    if X.column_stride == 1:
+    if X.working:
+        prefetch(X.working, row * X.d * 8, min(X.d * 8 + 56, 1024))
+    elif X.column_stride == 1:
         prefetch(X.cells, row * X.row_stride * size, min(X.d * size + 56, 1024))
     else:
         for j in range(min(X.d, 128)):
@@ -265,11 +268,13 @@ cdef Status label_and_tally(
     Tally* tally, Labeller labeller, const int32_t* labels, const double* centers, Py_ssize_t k,
     double* records, Errors* errors,
 ) noexcept nogil:
-    cdef Job job = Job(tally, labels, k, 1, records, NULL, NULL, labeller)
+    cdef Py_ssize_t groups = 1 if labeller.label else groups_for(tally, k)
+    cdef Job job = Job(tally, labels, k, groups, records, NULL, NULL, labeller)
     if errors:
         job.centers = centers
     cdef Status status = parallel_for(
-        tally.run, fill_task, &job, tally.slabs, tally.X.n * (12 + tally.X.d * (1 + k / 32.0))
+        tally.run, fill_task, &job, tally.slabs * groups,
+        tally.X.n * (12 + tally.X.d * (1 + k / 32.0)),
     )
     if status == OK and errors:
         total_errors(tally, k, errors)
