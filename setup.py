@@ -32,6 +32,7 @@ DIRECTIVES = {
     "wraparound": False,
     "cdivision": True,
     "auto_pickle": False,
+    "autotestdict": False,
     "show_performance_hints": False,
 }
 INSTRUCTION_SETS = {"baseline": []}

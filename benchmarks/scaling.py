@@ -44,7 +44,9 @@ def main() -> None:
         "single, 20,000 × 60": partial(trees, linkage="single"),
         "complete, 20,000 × 60": partial(trees, linkage="complete"),
         "DIANA, 20,000 × 60": partial(cyclust.divisive, genes),
-        "silhouette, 20,000 × 60": partial(cyclust.metrics.silhouette, genes, np.arange(20_000) % 30),
+        "silhouette, 20,000 × 60": partial(
+            cyclust.metrics.silhouette, genes, np.arange(20_000) % 30
+        ),
     }
     print(f"| job | {' | '.join(f'{count} threads' for count in THREADS)} |")
     print("| --- " * (1 + len(THREADS)) + "|")

@@ -26,6 +26,6 @@ def test_nothing_has_changed_or_been_added_unrecorded():
 
 def test_header_stands_alone():
     assert not re.search(r"cimport|fused|class|struct \w+:", CODE)
-    assert len(re.findall(r"^(cdef|ctypedef) (?!enum|struct)", CODE, re.M)) == CODE.count(
+    assert len(re.findall(r"^(cdef|ctypedef) (?!enum|void Options)", CODE, re.M)) == CODE.count(
         "noexcept nogil"
     )

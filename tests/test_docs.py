@@ -1,5 +1,6 @@
 """The manual's code runs, prints what it says, and its links lead somewhere."""
 
+import ast
 import re
 import shutil
 from pathlib import Path
@@ -23,9 +24,9 @@ def test_code_runs(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     code = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S))
     assert "cyclust." in code
-    exec(code, {})
+    exec(compile(ast.Interactive(ast.parse(code).body), page, "single"), {})  # as at a prompt
     matplotlib.pyplot.close("all")
-    printed = capsys.readouterr().out.splitlines()
+    printed = capsys.readouterr().out
     assert [line for line in re.findall(r"^# (.*)", code, re.M) if line not in printed] == []
 
 

@@ -1,7 +1,6 @@
 """What every function promises about threads, units, awkward input and being stopped."""
 
 import os
-
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np

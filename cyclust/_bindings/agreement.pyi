@@ -2,6 +2,7 @@ from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
 from cyclust._bindings.calls import Call
 from cyclust._bindings.rows import Rows
@@ -12,6 +13,7 @@ class _Labels(Protocol):
     @property
     def k(self) -> int: ...
 
+@disjoint_base
 class Overlap:
     def __init__(self, first: _Labels, second: _Labels, call: Call) -> None: ...
     def counts(self) -> NDArray[np.intp]: ...

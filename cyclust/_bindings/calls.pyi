@@ -1,10 +1,13 @@
 from collections.abc import Callable
 from typing import Any
 
+from typing_extensions import disjoint_base
+
 FAULTS: dict[int, str]
 
 class CoreError(ValueError): ...
 
+@disjoint_base
 class Call:
     def __init__(
         self, n_threads: int, report: Callable[[float, float], object] | None = None

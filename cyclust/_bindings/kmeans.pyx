@@ -79,7 +79,7 @@ def merge(Rows frame, k, int request, double[::1] into, const double[::1] later,
     merge_statistics(&frame.matrix, k, request, &into[0], &later[0], offset)
 
 
-def keeping_known_parts(accumulate, Rows frame, Py_ssize_t k):
+def _keeping_known_parts(accumulate, Rows frame, Py_ssize_t k):
     """A callback's statistics replace the loop's, which expects the parts not requested to stay."""
     known = np.zeros(statistics_size(&frame.matrix, k))
     records = 1 + k * (sizeof(Errors) // sizeof(double))
@@ -106,7 +106,7 @@ def lloyd_over(accumulate, Rows frame, init, max_iter, tol, bint renumber, Call 
     k = len(centers)
     cdef double[:, ::1] cells = centers
     cdef CallbackSource callback = CallbackSource(
-        keeping_known_parts(accumulate, frame, k), frame, centers.size,
+        _keeping_known_parts(accumulate, frame, k), frame, centers.size,
         statistics_size(&frame.matrix, k), call
     )
     cdef Source source = callback.source()

@@ -5,6 +5,7 @@ A fit travels as a dict, whose keys are fields of the result.
 
 import numpy as np
 
+cimport cython
 from libc.stdint cimport int32_t
 
 from cyclust._bindings.calls cimport Call
@@ -40,6 +41,7 @@ cdef tuple covariance_shape(Model model, k, d):
     return (k, d, d) if is_oriented(model) else (k, d)
 
 
+@cython.internal
 cdef class Fit:
     """The core's MixtureFit, and the arrays that it points to."""
 

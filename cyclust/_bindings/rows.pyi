@@ -2,11 +2,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
 from cyclust._bindings.calls import Call
 
 METRICS: dict[str, int]
 
+@disjoint_base
 class Rows:
     def __init__(
         self, cells: NDArray[Any], metric: str, weights: NDArray[np.float64] | None, call: Call
@@ -26,6 +28,7 @@ class Rows:
     def part(self, first: int, count: int) -> Rows: ...
     def working(self) -> NDArray[np.float64]: ...
 
+@disjoint_base
 class Frame(Rows):
     def __init__(
         self,

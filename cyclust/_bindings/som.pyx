@@ -2,6 +2,7 @@
 
 import numpy as np
 
+cimport cython
 from libc.stdint cimport int32_t
 
 from cyclust._bindings.calls cimport Call
@@ -36,6 +37,7 @@ def default_shape(Rows rows, double n, bint hexagonal, bint toroidal, Call call)
     return grid.rows, grid.columns
 
 
+@cython.internal
 cdef class Fitting:
     """The options of one fit, and the arrays that it fills."""
 

@@ -1,11 +1,13 @@
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import disjoint_base
 
 from cyclust._bindings.calls import Call
 from cyclust._bindings.rows import Rows
 
 CUT_RULES: dict[str, int]
 
+@disjoint_base
 class Nodes:
     def __init__(self, linkage: NDArray[np.float64], call: Call) -> None: ...
     def leaves(self) -> NDArray[np.intp]: ...

@@ -13,6 +13,7 @@ from cyclust._command.analysis import Analysis
 from cyclust._command.cleaning import Cleaning
 from cyclust._config import __version__
 from cyclust._methods.agglomerative import agglomerative
+from cyclust._methods.clustering import Partition
 from cyclust._optional import require
 
 TABLES = "assignments", "centers", "criteria", "comparison", "methods", "dropped"
@@ -64,7 +65,7 @@ def _write_tables(folder: Path, analysis: Analysis, cleaning: Cleaning) -> None:
     result, comparison = analysis.result, analysis.comparison
     io.save(result, folder / "clusters.cyclust")
     io.write_assignments(result, folder / "assignments.tsv")
-    if hasattr(result, "centers"):
+    if isinstance(result, Partition):
         io.write_centers(result, folder / "centers.tsv")
     else:
         means = analysis.rows.groupby(result.labels).mean().rename_axis("cluster")

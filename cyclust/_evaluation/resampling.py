@@ -167,9 +167,10 @@ def consensus(
 def _resample(study: Study, count: int, size: int) -> NDArray[np.int32]:
     """The labels by k, resample and row; -1 for a row that was not drawn, or a fit that failed."""
     table = study.table
-    labels = np.full((len(study.ks), count, table.n), -1, np.int32)
+    labels = np.empty((len(study.ks), count, table.n), np.int32)
 
     def once(number: int, study: Study) -> list[Fit]:
+        labels[:, number] = -1  # Filling them all at once would hold off Ctrl-C.
         draws = study.draws(RESAMPLES, number)
         rows = np.sort(draws.choice(table.n, size, replace=False))
         subset = replace(study, seed=int(draws.integers(2**63))).on(_subset(table, rows), rows)

@@ -11,13 +11,13 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pandas as pd
 import pytest
-from examples import FITS, example, rows
 from hypothesis import given
 from hypothesis import strategies as st
 
 import cyclust
 from cyclust.io import load, save
 
+from examples import FITS, example, rows
 from support import DATA, FOUR_POINTS, run_python, same_partition
 
 DAYS = pd.date_range("2024-03-29", periods=4)

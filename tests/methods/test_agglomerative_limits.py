@@ -5,11 +5,11 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from cyclust._core.runtime.memory import fail_request
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import cyclust
+from cyclust._core.runtime.memory import fail_request
 
 from support import FOUR_POINTS, R, blobs, run_python
 

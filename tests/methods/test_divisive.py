@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from cyclust._core.runtime.memory import fail_request
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.cluster.hierarchy import is_monotonic, is_valid_linkage
@@ -9,6 +8,7 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import KMeans
 
 from cyclust import divisive
+from cyclust._core.runtime.memory import fail_request
 
 from oracles import divisive as oracle
 from oracles.distances import distances, working_rows

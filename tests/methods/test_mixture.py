@@ -5,7 +5,6 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from cyclust._core.runtime.memory import fail_request
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -13,6 +12,7 @@ from scipy.linalg import null_space
 from sklearn.metrics import adjusted_rand_score
 
 from cyclust import ClusteringWarning, datasets, gaussian_mixture
+from cyclust._core.runtime.memory import fail_request
 from cyclust._methods.mixture import MODELS
 
 from oracles import mixture as naive

@@ -5,13 +5,13 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from cyclust._core.runtime.memory import fail_request
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 from cyclust import Clustering, Tree
+from cyclust._core.runtime.memory import fail_request
 
 from oracles import divisive as oracle
 from oracles.distances import distances

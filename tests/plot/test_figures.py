@@ -5,7 +5,6 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-from examples import example, rows
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
@@ -16,6 +15,7 @@ from sklearn.metrics import silhouette_samples
 import cyclust
 from cyclust import plot
 
+from examples import example, rows
 from support import FOUR_POINTS, THREE_GROUPS, R, blobs, run_python
 
 X = rows()
