@@ -1,8 +1,9 @@
 """How far each method could go on many cores: ``python -m benchmarks.scaling``.
 
-The work is cut as for that many threads, and the tasks are run and timed one after another. A parallel
-loop is then counted as its even share or its longest task, whichever is more. This finds serial work
-and too few tasks. It knows nothing of memory bandwidth or of waking threads, so it is an upper bound.
+The work is cut as for that many threads, and the tasks are run and timed one after another. A
+parallel loop then counts as its even share or its longest task, whichever is more. This finds
+serial work and too few tasks. It knows nothing of memory bandwidth or of waking threads, so it is
+an upper bound.
 """
 
 import time

@@ -1,4 +1,4 @@
-"""Any allocation in the core may fail, and nothing leaks when one does or when a call is stopped."""
+"""Any allocation in the core may fail. Nothing leaks when one does, or when a call is stopped."""
 
 import gc
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""From the source distribution to a wheel, and from the installed wheel to someone else's module."""
+"""From the source distribution to a wheel, and from that to someone else's module."""
 
 import os
 import shutil

@@ -9,7 +9,7 @@ from cyclust._core.hierarchy cimport divisive as splitting
 from cyclust._core.hierarchy cimport leaf_order
 from cyclust._core.hierarchy.cuts cimport BY_COUNT, cut_tree
 from cyclust._core.hierarchy.nodes cimport Tree, read_tree
-from cyclust._core.hierarchy.rules cimport Linkage
+from cyclust._core.kernels.linkages cimport Linkage
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, OK, Status
 from cyclust._core.runtime.threads cimport Run, new_run

@@ -29,7 +29,8 @@ cdef inline vec load_wide(const stored* cells) noexcept nogil:
 
 
 cdef inline void widen_columns(
-    const stored* cells, Py_ssize_t across, Py_ssize_t count, Py_ssize_t d, double scale, double* out
+    const stored* cells, Py_ssize_t across, Py_ssize_t count, Py_ssize_t d, double scale,
+    double* out,
 ) noexcept nogil:
     """Column-major cells, a square at a time. The last squares overlap the ones before."""
     cdef vec[MOST_LANES] square

@@ -102,7 +102,8 @@ cdef inline void shared_differences(Term term, Strip strip, Others others) noexc
             value = sums[i]
             if term != SHARED_LARGEST:
                 value = value / (shared[i] / splat(d))
-            value = choose(less(shared[i], splat(1)), splat(NAN), from_square(strip.X.metric, value))
+            value = from_square(strip.X.metric, value)
+            value = choose(less(shared[i], splat(1)), splat(NAN), value)
             store(strip.out + (batch * TILE_PANELS + i) * LANES, value)
 
 

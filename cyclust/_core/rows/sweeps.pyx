@@ -65,17 +65,19 @@ cdef void meet(Sweep* sweep, Block tiles, Block others, bint mirrored, int threa
             return
         tile = tile_of(tiles, index * width)
         measure_strip(others, tile, distances, distances + sweep.others.step * width)
-        strip = Strip(distances, width, others.first, others.count, tile.first, tile.count, mirrored)
+        strip = Strip(
+            distances, width, others.first, others.count, tile.first, tile.count, mirrored
+        )
         sweep.visit(sweep.job, &strip, thread)
 
 
 cdef void match_task(void* data, Py_ssize_t a, int thread) noexcept nogil:
     cdef Sweep* sweep = <Sweep*>data
     cdef Py_ssize_t b = (sweep.round - a + sweep.tiles.blocks) % sweep.tiles.blocks
+    cdef Block tiles, others
     if a <= b:
-        meet(
-            sweep, block_of(sweep.tiles, a, thread), block_of(sweep.others, b, thread), a != b, thread
-        )
+        tiles, others = block_of(sweep.tiles, a, thread), block_of(sweep.others, b, thread)
+        meet(sweep, tiles, others, a != b, thread)
 
 
 cdef Status sweep_pairs(const Packed* rows, Visit visit, void* job, Run* run) noexcept nogil:

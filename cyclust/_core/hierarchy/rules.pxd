@@ -1,1 +1,0 @@
-from cyclust._core.kernels.linkages cimport Linkage
