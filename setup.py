@@ -82,11 +82,20 @@ def variants(kernel: Extension) -> list[Extension]:
     return built
 
 
+def headers_changed() -> bool:
+    """Cython misses a dependency on ``from package cimport module``, so any header counts."""
+    made = [path.stat().st_mtime for path in GENERATED.rglob("capi.c")]
+    return any(
+        path.stat().st_mtime > min(made, default=0) for path in Path("cyclust").rglob("*.pxd")
+    )
+
+
 def extensions() -> list[Extension]:
     modules = cythonize(
         "cyclust/**/*.pyx",
         build_dir=GENERATED.as_posix(),
         compiler_directives=DIRECTIVES,
+        force=headers_changed(),
         quiet=True,
         nthreads=JOBS if sysconfig.get_platform().startswith("linux") else 0,
     )

@@ -18,6 +18,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1.0, help="to spend on each timing")
     parser.add_argument("--seed", default="0", help="of the synthetic data")
     parser.add_argument("--data", help="a folder with more data sets, as NAME.tsv.gz")
+    parser.add_argument("--targets", action="store_true", help="only jobs that have a target")
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
     if unknown := set(options.suites) - set(names):
@@ -33,7 +34,7 @@ def main() -> None:
     ratios = {}
     for name in options.suites or names:
         for job in import_module(f"benchmarks.suites.{name}").jobs():
-            if options.k in job.name:
+            if options.k in job.name and (job.target or not options.targets):
                 row, ratio = harness.report(job, options.seconds, not options.no_peers)
                 print(row, flush=True)
                 if ratio:
