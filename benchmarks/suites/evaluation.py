@@ -159,8 +159,8 @@ def stability(n: int, d: int, method: str, target: float) -> Job:
     ks, (name, cluster), measures = range(2, 7), PEERS[method], ["fom", "apn", "ad", "adm"]
 
     def agree(_: Any, ours: Any, theirs: Any) -> bool:
-        if method == "kmeans":  # whose local minima differ
-            return np.allclose(ours.scores["ad"][0], theirs[:, 2], 0.01)
+        if method == "kmeans":  # The peer stops in other local minima, and a lower AD is better.
+            return bool((ours.scores["ad"][0] <= theirs[:, 2] * 1.01).all())
         return np.allclose([ours.scores[each][0] for each in measures], theirs.T)
 
     return Job(

@@ -113,6 +113,8 @@ def float_type(dtypes: Any) -> type:
 
 
 def _from_pandas(frame: Any, argument: str) -> Floats:
+    if _is_ready(values := frame.to_numpy()):  # Listing the dtypes takes longer than a small fit.
+        return values
     dtypes = set(frame.dtypes)
     if not all(dtype.kind in "biuf" for dtype in dtypes):
         cells = frame.to_numpy(object)

@@ -53,7 +53,7 @@ class MixtureResult(SoftPartition):
     log_likelihood : float
         The weighted total over the rows.
     objective : float
-        The same plus the log of the prior, up to a constant. No update lowers it.
+        The same plus the log of the prior, up to a constant. Plain EM never lowers it.
     n_parameters : int
     bic, aic, icl : float
         Lower is better.

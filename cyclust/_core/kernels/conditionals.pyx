@@ -15,7 +15,7 @@ from libc.math cimport log
 from cyclust._core.kernels.gaussians cimport lowest_score, negligible_ratio
 from cyclust._core.kernels.transcendental cimport vlog
 from cyclust._core.kernels.vector cimport (
-    LANES, MOST_LANES, lane, load, real, splat, vec, vmax, vround,
+    LANES, MOST_LANES, lane, load, or_zero, real, splat, vec, vmax, vround,
 )
 
 
@@ -117,7 +117,7 @@ cdef inline vec fill_in(
     cdef vec* system = <vec*>slate.system
     cdef vec log_determinant = splat(0)
     for j in range(model.d):
-        gaps[j] = splat(slate.row[j]) - group.means[j] if slate.row[j] == slate.row[j] else splat(0)
+        gaps[j] = or_zero(splat(slate.row[j]) - group.means[j])
     if coupled(model.oriented, model.n_empty):
         set_system(model, group, slate)
         log_determinant = sweep(system, m, measure)
@@ -145,14 +145,18 @@ cdef inline vec unseen_directions(const Gaussians* model, const Slate* slate) no
 cdef inline vec squared_length(const Gaussians* model, Group group, const vec* gaps) noexcept nogil:
     cdef Py_ssize_t d = model.d, j
     cdef const vec* line
-    cdef vec squares = splat(0)
-    for j in range(d):
-        if model.oriented:
+    cdef vec squares = splat(0), odd = splat(0)
+    if model.oriented:
+        for j in range(d):
             line = group.precision + j * d
             squares += gaps[j] * (splat(2) * inner(line, gaps, j) + line[j] * gaps[j])
-        else:
-            squares += gaps[j] * group.precision[j] * gaps[j]
-    return squares
+        return squares
+    for j from 0 <= j < d - 1 by 2:
+        squares += gaps[j] * group.precision[j] * gaps[j]
+        odd += gaps[j + 1] * group.precision[j + 1] * gaps[j + 1]
+    if d % 2:
+        squares += gaps[d - 1] * group.precision[d - 1] * gaps[d - 1]
+    return squares + odd
 
 
 cdef void score(

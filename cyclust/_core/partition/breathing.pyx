@@ -26,7 +26,7 @@ from cyclust._core.runtime.threads cimport stopped
 
 cdef enum:
     DEPTH = 6
-    TINY = 64               # rows; breaths are then so cheap that more may fail
+    TINY = 2048             # cells; breaths are then so cheap that more may fail
     MOST_UPDATES = 100
     SMALL_CLUSTER = 32      # rows; in clusters this small, Lloyd's algorithm alone stays put
 
@@ -207,7 +207,8 @@ cdef Status breathe(Lloyd* lloyd, Search* search, Random* rng) noexcept nogil:
     cdef Scratch scratch = new_scratch(lloyd.run)
     cdef Py_ssize_t k = lloyd.k, size = k * lloyd.source.frame.d, breaths = 0, failures = 0
     cdef Py_ssize_t m = breath_depth(k, search.packed.n), room = k + m
-    cdef Py_ssize_t patience = 8 if search.packed.n <= TINY else 2
+    cdef bint tiny = search.packed.n <= 64 and search.packed.n * lloyd.source.frame.d <= TINY
+    cdef Py_ssize_t patience = 8 if tiny else 2
     cdef Lungs lungs = Lungs(
         lloyd, search, rng, take_doubles(&scratch, room), take_doubles(&scratch, room),
         <double*>take_zeros(&scratch, room, sizeof(double)), take_indices(&scratch, 2 * room),
