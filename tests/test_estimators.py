@@ -175,7 +175,9 @@ def test_the_mixture_equals_scikit_learn_at_convergence(model):
     ours = GaussianMixture(3, regularization=0, **options).fit(X)
     theirs = mixture.GaussianMixture(3, reg_covar=0, **options).fit(X)
     for name in "weights_", "means_", "covariances_":
-        np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), 1e-5, strict=True)
+        found, expected = getattr(ours, name), getattr(theirs, name)
+        assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+        np.testing.assert_allclose(found, expected, 1e-5)
     for name in "predict_proba", "score_samples", "score", "bic", "aic":
         np.testing.assert_allclose(getattr(ours, name)(X), getattr(theirs, name)(X), 1e-5, 1e-5)
     rows, labels = ours.sample(500)

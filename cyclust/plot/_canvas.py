@@ -50,12 +50,16 @@ def axes_for(ax: Axes | None, width: float, height: float) -> Axes:
 
 
 def panels(
-    figure: FigureBase | None, count: int, size: tuple[float, float], margin: float = 0.0
+    figure: FigureBase | None,
+    count: int,
+    size: tuple[float, float],
+    margin: float = 0.0,
+    footer: float = 0.0,
 ) -> tuple[FigureBase, list[Axes]]:
     """A compact grid of panels, each of this size in inches if the figure is new."""
     across = count if count <= 3 else math.ceil(count**0.5)
     down = math.ceil(count / across)
-    figure = figure_for(figure, across * size[0] + 0.4 + margin, down * size[1] + 0.4)
+    figure = figure_for(figure, across * size[0] + 0.4 + margin, down * size[1] + 0.4 + footer)
     grid = figure.add_gridspec(down, across)
     return figure, [tidy(figure.add_subplot(grid[i])) for i in range(count)]
 

@@ -66,7 +66,10 @@ def profiles(
     if places.shape != values.shape[1:] or not np.isfinite(places).all():
         raise ValueError(f"x must hold a finite number for each of the {values.shape[1]} columns")
     columns = places.argsort(kind="stable")
-    figure, axes = canvas.panels(figure, len(chosen), (2.3, 1.7), 0.6 * (strength is not None))
+    headings = headings if x is None else None
+    footer = 0 if headings is None else 0.06 * max(len(canvas.as_text(name)) for name in headings)
+    margin = 0.6 * (strength is not None)
+    figure, axes = canvas.panels(figure, len(chosen), (2.3, 1.7), margin, footer)
     colors, ramp = label_colors(encoded.names), membership_scale()
     for ax, code in zip(axes, chosen, strict=True):
         members = np.flatnonzero(encoded.codes == code)
@@ -79,7 +82,7 @@ def profiles(
         name = canvas.as_text(encoded.names[code])
         prefix = "cluster " * (encoded.names.dtype.kind in "iu")
         canvas.title(ax, f"{prefix}{name} (n = {len(members):,})")
-    _share_scales(axes, headings if x is None else None, x is None)
+    _share_scales(axes, headings, x is None)
     if label:
         figure.supylabel(label, size=canvas.FONT, **canvas.PLAIN)
     if strength is not None:

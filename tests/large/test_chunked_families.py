@@ -129,4 +129,6 @@ def test_results_are_pickled_and_saved_with_their_memberships(chunked, method, t
 def test_memberships_on_demand_index_like_an_array(small_limits, mapped, key):
     result = fuzzy_cmeans(mapped(THREE_GROUPS), 3, rng=0)
     expected = result.predict_memberships(THREE_GROUPS)[key]
-    np.testing.assert_allclose(result.memberships[key], expected, atol=1e-12, strict=True)
+    found = result.memberships[key]
+    assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
+    np.testing.assert_allclose(found, expected, atol=1e-12)

@@ -219,3 +219,11 @@ def test_matplotlib_is_needed_only_to_draw():
             print(error)
     """
     assert "cyclust[plot]" in run_python(code)
+
+
+@pytest.mark.filterwarnings("error")
+def test_profiles_leave_room_for_long_column_names():
+    names = [f"yB1n{j} E1 vs CP1AB genomic DNA, replicate {j}" for j in range(4)]
+    figure = plot.profiles(pd.DataFrame(np.eye(4), columns=names), [0, 0, 1, 1])
+    figure.canvas.draw()
+    assert figure.axes[0].get_position().height * figure.get_figheight() > 1.2
