@@ -77,6 +77,14 @@ def test_samples(run, tmp_path):
     assert found.max(axis=1).sum() >= 35
 
 
+def test_says_when_it_spares_the_mixture(run, tmp_path):
+    X = pd.DataFrame(R(0).normal(size=(600, 100))).rename(index="g{}".format, columns="s{}".format)
+    for holes in False, True:
+        X.mask(holes & (R(1).random(X.shape) < 0.05)).to_csv(tmp_path / "table.csv")
+        _, out, _ = run(tmp_path / "table.csv", "-k", 2, "-m", "kmeans,gaussian_mixture")
+        assert ("the mixture had one start" in out) == holes
+
+
 def test_an_earlier_result_is_replaced_only_on_request(run, counts, tmp_path):
     folder = tmp_path / "out"
     run(counts, "-o", folder, "-k", 2, "-m", "kmeans,average")

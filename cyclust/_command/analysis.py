@@ -10,6 +10,8 @@ from cyclust._evaluation.methods import METHODS
 from cyclust._methods.clustering import Clustering
 
 MOST_DEFAULT_K = 10
+# Exact EM costs about d^2 for each incomplete row, several times what a complete row does.
+COSTLY_EM = 5e6
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Analysis:
     selection: Selection
     result: Clustering
     comparison: Comparison | None
+    shortcuts: list[str]
 
 
 def analyse(rows: Any, options: Namespace, progress: bool) -> Analysis:
@@ -34,8 +37,15 @@ def analyse(rows: Any, options: Namespace, progress: bool) -> Analysis:
     selection = choose_k(rows, ks, method=methods[0], **common)
     # With k=1 alone no criterion is defined, and there is nothing to choose.
     result = selection.results[ks[0]] if len(ks) == 1 else selection.result
-    comparison = compare(rows, ks, methods=methods, **common) if len(methods) > 1 else None
-    return Analysis(rows, selection, result, comparison)
+    if len(methods) == 1:
+        return Analysis(rows, selection, result, None, [])
+    shortcuts, own = [], {}
+    incomplete = rows.isna().any(axis=1).sum()
+    if "gaussian_mixture" in methods[1:] and incomplete * rows.shape[1] ** 2 > COSTLY_EM:
+        own["gaussian_mixture"] = {"n_init": 1, "tol": 1e-4}
+        shortcuts += ["With so many cells missing, the mixture had one start and tol=1e-4."]
+    comparison = compare(rows, ks, methods=methods, options=own, **common)
+    return Analysis(rows, selection, result, comparison, shortcuts)
 
 
 def summary(analysis: Analysis) -> str:
@@ -53,7 +63,7 @@ def summary(analysis: Analysis) -> str:
         table = comparison.to_frame().xs(result.k, level="k")[list(comparison.scores)]
         table["rank"] = table.index.map(comparison.method_ranks)
         lines += ["", f"Methods at k={result.k} (rank: the mean over all measures and k)"]
-        lines += [_text(table.reset_index())]
+        lines += [_text(table.reset_index()), *analysis.shortcuts]
         reasons = {method: reason for (method, _), reason in comparison.failures.items()}
         for method, reason in reasons.items():
             ks = ", ".join(str(k) for failed, k in comparison.failures if failed == method)

@@ -122,7 +122,7 @@ def _record(analysis: Analysis, cleaning: Cleaning, options: Namespace) -> dict[
         "cyclust": __version__,
         "seed": selection.seed,
         "options": vars(options),
-        "steps": cleaning.steps,
+        "steps": cleaning.steps + analysis.shortcuts,
         "rows": analysis.rows.shape[0],
         "columns": analysis.rows.shape[1],
         "methods": list(comparison.methods) if comparison else [selection.method],
