@@ -116,15 +116,32 @@ def _beside(values: Any, column: Any) -> Any:
     return require("dask.array").from_array(column, values.chunks[:1], name=False).persist()
 
 
+def _realigned(value: Any) -> Any:
+    """Arrays from another process may lie at any address in its message. The core needs them
+    aligned, wherever they are held."""
+    if isinstance(value, np.ndarray):
+        return value if value.flags.aligned else value.copy()
+    if isinstance(value, partial):
+        return partial(
+            _realigned(value.func), *_realigned(value.args), **_realigned(value.keywords)
+        )
+    if type(value) is dict:
+        return {key: _realigned(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return getattr(value, "_make", type(value))(map(_realigned, value))
+    return value
+
+
 def _attempt(job: Job, n_threads: int, first: int, *parts: Any) -> tuple[int, Any]:
     """Bad input is returned, so that the same rows are named whichever task ends first."""
     try:
-        return first, job.run(Call(n_threads), first, *parts)
+        return first, _realigned(job).run(Call(n_threads), first, *_realigned(parts))
     except (TypeError, ValueError) as error:
         return first, error
 
 
 def _fold(merge: Merge[Any], *found: tuple[int, Any]) -> tuple[int, Any]:
+    found = _realigned(found)
     start, merged = found[0]
     for _, value in found:
         if isinstance(value, Exception):
@@ -135,4 +152,4 @@ def _fold(merge: Merge[Any], *found: tuple[int, Any]) -> tuple[int, Any]:
 
 
 def _lazily(job: Job, values: Any, block_info: Any = None) -> NDArray[Any]:
-    return job.run(Call(1), block_info[0]["array-location"][0][0], values)
+    return _realigned(job).run(Call(1), block_info[0]["array-location"][0][0], values)

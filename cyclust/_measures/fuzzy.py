@@ -11,8 +11,6 @@ from cyclust._input.cells import Cells, as_cells
 from cyclust._input.options import real_number, running
 from cyclust._input.table import CENTER_METRICS, Table, as_centers, as_table, in_row_order
 
-__all__ = ["partition_coefficient", "partition_entropy", "xie_beni"]
-
 
 def partition_coefficient(memberships: Any, *, n_threads: int | None = None) -> float:
     """Bezdek's (1974) mean over the rows of the sum of squared memberships. Higher is crisper.

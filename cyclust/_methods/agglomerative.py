@@ -9,8 +9,6 @@ from cyclust._input.table import CENTER_METRICS, Table, as_table
 from cyclust._methods.tree import Tree
 from cyclust._methods.unmeasured import unmeasured_error
 
-__all__ = ["agglomerative"]
-
 # These are defined by the clusters' means, so their distances must be Euclidean ones.
 CENTER_LINKAGES = ("ward", "centroid", "median")
 EUCLIDEAN_METRICS = (*CENTER_METRICS, "precomputed")

@@ -10,8 +10,6 @@ from cyclust._input.table import CENTER_METRICS, as_table
 from cyclust._methods.tree import Tree
 from cyclust._methods.unmeasured import unmeasured_error
 
-__all__ = ["divisive"]
-
 METHODS = tuple(core.METHODS)
 
 

@@ -25,8 +25,6 @@ from cyclust._methods.chunked import fit_to, nearest
 from cyclust._methods.soft import SoftPartition
 from cyclust._warnings import warn
 
-__all__ = ["FuzzyResult", "fuzzy_cmeans"]
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class FuzzyResult(SoftPartition):

@@ -26,8 +26,6 @@ from cyclust._methods.clustering import Clustering
 from cyclust._methods.soft import SoftPartition
 from cyclust._warnings import warn
 
-__all__ = ["MixtureResult", "gaussian_mixture"]
-
 Doubles = NDArray[np.float64]
 
 MODELS = core.MODELS

@@ -25,8 +25,6 @@ from cyclust._methods.clustering import Clustering, Partition
 from cyclust._methods.kmeans import kmeans
 from cyclust._warnings import warn
 
-__all__ = ["MergedMap", "SOMResult", "som"]
-
 DEFAULT = -1  # asks the core for its own value
 MOST_NODES = 2**23
 

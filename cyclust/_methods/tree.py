@@ -16,8 +16,6 @@ from cyclust._input.table import Table, as_table, in_row_order
 from cyclust._methods.clustering import Clustering
 from cyclust._methods.unmeasured import unmeasured_error
 
-__all__ = ["Tree"]
-
 # Newick reads an unquoted underscore as a blank.
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9.+-]+")
 
