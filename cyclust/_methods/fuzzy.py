@@ -56,7 +56,9 @@ class FuzzyResult(SoftPartition):
         self, X: Any, *, n_threads: int | None = None
     ) -> NDArray[np.floating[Any]]:
         """Each row's membership in each cluster."""
-        shares = partial(core.memberships, centers=np.ascontiguousarray(self.centers), m=self.m)
+        shares = partial(
+            core.memberships, centers=np.require(self.centers, requirements="CA"), m=self.m
+        )
         return self._each_row(X, shares, n_threads, None, self.k)
 
     def cores(self, threshold: float = 0.5) -> NDArray[np.int32]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from cyclust._input.chunks import Job
 from cyclust._input.dask_arrays import _attempt, _fold
+from cyclust._input.labels import as_labels
 
 
 def misaligned(values):
@@ -23,6 +24,11 @@ def test_a_model_is_aligned_before_a_pass():
         0,
         (True, True, [1, 2]),
     )
+
+
+def test_computed_labels_are_aligned():
+    labels = np.frombuffer(b"x" + np.int32([0, 1, 0]).tobytes(), np.int32, offset=1)
+    assert as_labels(labels).codes.flags.aligned
 
 
 def test_statistics_are_aligned_before_a_merge():
