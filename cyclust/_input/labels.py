@@ -94,7 +94,7 @@ def _encode(values: NDArray[Any], argument: str) -> Labels:
         used = np.zeros(int(values.max()) + 1, bool)
         used[values] = True
         codes = values if used.all() else (np.cumsum(used) - 1)[values]
-        return Labels(np.require(codes, np.int32, "CA"), np.flatnonzero(used))
+        return Labels(np.require(codes, np.int32, ["C", "A"]), np.flatnonzero(used))
     if values.dtype.kind != "O":
         names, codes = np.unique(values, return_inverse=True)
         return Labels(codes.astype(np.int32), names)

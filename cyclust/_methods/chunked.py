@@ -47,7 +47,7 @@ def stand_in(source: Source, seed: int, call: Call, least: int = 0) -> Table:
 
 def nearest(centers: Doubles) -> Callable[..., Any]:
     """The task that labels rows by their nearest centres."""
-    return partial(kmeans.assign, centers=np.require(centers, requirements="CA"))
+    return partial(kmeans.assign, centers=np.require(centers, requirements=["C", "A"]))
 
 
 def verdict(fields: Fields, which: int) -> Callable[..., Any]:

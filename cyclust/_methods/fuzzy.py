@@ -57,7 +57,7 @@ class FuzzyResult(SoftPartition):
     ) -> NDArray[np.floating[Any]]:
         """Each row's membership in each cluster."""
         shares = partial(
-            core.memberships, centers=np.require(self.centers, requirements="CA"), m=self.m
+            core.memberships, centers=np.require(self.centers, requirements=["C", "A"]), m=self.m
         )
         return self._each_row(X, shares, n_threads, None, self.k)
 
