@@ -2,6 +2,7 @@
 
 import mmap
 import sys
+from functools import partial
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -95,6 +96,22 @@ def load_cells(X: Any, argument: str = "X") -> Cells:
     if array.dtype.kind in "US" and not isinstance(X, np.ndarray):
         array = np.array(X, object)
     return Cells(_floats(array, argument))
+
+
+def for_core(value: Any) -> Any:
+    """The same, with every array in it aligned and row-major, as the core needs all but the cells.
+
+    An array that has come from another process may lie at any address in its message.
+    """
+    if isinstance(value, np.ndarray):
+        return value if value.flags.aligned and value.flags.c_contiguous else value.copy()
+    if isinstance(value, partial):
+        return partial(for_core(value.func), *for_core(value.args), **for_core(value.keywords))
+    if type(value) is dict:
+        return {key: for_core(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return getattr(value, "_make", type(value))(map(for_core, value))
+    return value
 
 
 def name_some(indices: Any, names: Names, noun: str = "row") -> str:

@@ -13,17 +13,16 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from cyclust._bindings.calls import Call, CoreError
+from cyclust._bindings.calls import Call
 from cyclust._bindings.rows import Frame, Rows
-from cyclust._input.cells import Cells, Floats, Names, float_type, load_cells
-from cyclust._input.table import check_heaviest, explain, heaviest_of
+from cyclust._input.cells import Cells, Floats, Names, float_type, for_core, load_cells
+from cyclust._input.table import check_heaviest, checked_rows, heaviest_of
 
 Value = TypeVar("Value")
 Doubles = NDArray[np.float64]
 RowTask = Callable[..., NDArray[Any]]  # task(rows, call=call) has an entry for each row
-Merge = Callable[
-    [Value, Value, int], Value
-]  # (earlier, later, rows from one's start to the other's)
+# merge(earlier, later, the rows from one's start to the other's)
+Merge = Callable[[Value, Value, int], Value]
 
 PROBES = 24  # rows from which the origin is chosen, as in memory
 
@@ -53,12 +52,8 @@ class Job(NamedTuple):
         if self.frame is not None:
             rows = self.frame.rows(values, weights, call)
         else:
-            try:
-                rows = Rows(values, self.metric, None, call)
-            except CoreError as error:
-                cells = Cells(values, self.row_names)
-                raise ValueError(explain(error.args[0], cells, self.metric, first)) from None
-        codes = [np.ascontiguousarray(each, np.int32) for each in labels]
+            rows = checked_rows(Cells(values, self.row_names), self.metric, None, call, first)
+        codes = [for_core(np.asarray(each, np.int32)) for each in labels]
         return self.task(Block(first, values, weights, codes, rows), call)
 
 
@@ -148,7 +143,7 @@ class Chunks(ABC):
 
         def accumulate(model: Doubles, request: int) -> Doubles:
             task = partial(_pass, chunk_pass, model, request)
-            return self.reduce(task, partial(merged_by, merge, self.frame, k, request), call)
+            return self.reduce(task, partial(_merged, merge, self.frame, k, request), call)
 
         return accumulate
 
@@ -169,7 +164,7 @@ def _pass(chunk_pass: Any, model: Doubles, request: int, block: Block, call: Cal
     return chunk_pass(block.rows, model, request, call)
 
 
-def merged_by(
+def _merged(
     merge: Any, frame: Frame, k: int, request: int, earlier: Doubles, later: Doubles, offset: int
 ) -> Doubles:
     merged = earlier.copy()

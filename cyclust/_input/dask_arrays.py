@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyclust._bindings.calls import Call
-from cyclust._input.cells import Cells, is_instance, is_lazy
+from cyclust._input.cells import Cells, for_core, is_instance, is_lazy
 from cyclust._input.chunks import Block, Chunks, Job, Merge, RowTask, Value, on_rows
 from cyclust._optional import require
 
@@ -116,32 +116,16 @@ def _beside(values: Any, column: Any) -> Any:
     return require("dask.array").from_array(column, values.chunks[:1], name=False).persist()
 
 
-def _realigned(value: Any) -> Any:
-    """Arrays from another process may lie at any address in its message. The core needs them
-    aligned, wherever they are held."""
-    if isinstance(value, np.ndarray):
-        return value if value.flags.aligned else value.copy()
-    if isinstance(value, partial):
-        return partial(
-            _realigned(value.func), *_realigned(value.args), **_realigned(value.keywords)
-        )
-    if type(value) is dict:
-        return {key: _realigned(part) for key, part in value.items()}
-    if isinstance(value, list | tuple):
-        return getattr(value, "_make", type(value))(map(_realigned, value))
-    return value
-
-
 def _attempt(job: Job, n_threads: int, first: int, *parts: Any) -> tuple[int, Any]:
     """Bad input is returned, so that the same rows are named whichever task ends first."""
     try:
-        return first, _realigned(job).run(Call(n_threads), first, *_realigned(parts))
+        return first, for_core(job).run(Call(n_threads), first, *parts)
     except (TypeError, ValueError) as error:
         return first, error
 
 
 def _fold(merge: Merge[Any], *found: tuple[int, Any]) -> tuple[int, Any]:
-    found = _realigned(found)
+    found = for_core(found)
     start, merged = found[0]
     for _, value in found:
         if isinstance(value, Exception):
@@ -152,4 +136,4 @@ def _fold(merge: Merge[Any], *found: tuple[int, Any]) -> tuple[int, Any]:
 
 
 def _lazily(job: Job, values: Any, block_info: Any = None) -> NDArray[Any]:
-    return _realigned(job).run(Call(1), block_info[0]["array-location"][0][0], values)
+    return for_core(job).run(Call(1), block_info[0]["array-location"][0][0], values)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cyclust._input.cells import Names, is_instance, is_lazy, name_some
+from cyclust._input.cells import Names, for_core, is_instance, is_lazy, name_some
 from cyclust._input.table import in_row_order
 
 
@@ -94,7 +94,7 @@ def _encode(values: NDArray[Any], argument: str) -> Labels:
         used = np.zeros(int(values.max()) + 1, bool)
         used[values] = True
         codes = values if used.all() else (np.cumsum(used) - 1)[values]
-        return Labels(np.require(codes, np.int32, ["C", "A"]), np.flatnonzero(used))
+        return Labels(for_core(codes.astype(np.int32, copy=False)), np.flatnonzero(used))
     if values.dtype.kind != "O":
         names, codes = np.unique(values, return_inverse=True)
         return Labels(codes.astype(np.int32), names)

@@ -12,6 +12,7 @@ from cyclust._input.cells import (
     Cells,
     Names,
     as_cells,
+    for_core,
     is_instance,
     is_lazy,
     is_streamed,
@@ -75,7 +76,7 @@ def each_row(
     """``task(rows, call=call)``, which gives each row one entry, or ``width``. Their ``dtype``
     is None if it is the rows' own float type."""
     if isinstance(source, Table):
-        return task(source.rows, call=call)
+        return for_core(task)(source.rows, call=call)
     return source.map(task, call, dtype or source.float_type, width)
 
 

@@ -65,11 +65,17 @@ def as_table(
     else:
         check_shape(cells.values, "precomputed" in metrics)
     weights = None if sample_weight is None else _weights(sample_weight, cells)
+    return Table(*cells, metric, weights, checked_rows(cells, metric, weights, call))
+
+
+def checked_rows(
+    cells: Cells, metric: str, weights: NDArray[np.float64] | None, call: Call, first_row: int = 0
+) -> Rows:
+    """Survey cells of a checked shape, which may be a block that begins at ``first_row``."""
     try:
-        rows = Rows(cells.values, metric, weights, call)
+        return Rows(cells.values, metric, weights, call)
     except CoreError as error:
-        raise ValueError(explain(error.args[0], cells, metric)) from None
-    return Table(*cells, metric, weights, rows)
+        raise ValueError(_explain(error.args[0], cells, metric, first_row)) from None
 
 
 def as_new_rows(X: Any, d: int, column_names: Names, metric: str, call: Call) -> Table:
@@ -93,15 +99,12 @@ def as_centers(
     if not np.isfinite(centers).all():
         bad = name_some(np.flatnonzero(~np.isfinite(centers).all(1)), None)
         raise ValueError(f"{argument} has missing or infinite cells in {bad}; fill them in")
-    if (
-        table.metric != "euclidean"
-        and (flat := np.flatnonzero(is_flat(centers, table.metric))).size
-    ):
-        raise ValueError(f"{argument} has no direction in {name_some(flat, None)}")
+    if table.metric != "euclidean" and (flat := is_flat(centers, table.metric)).any():
+        raise ValueError(f"{argument} has no direction in {name_some(np.flatnonzero(flat), None)}")
     return centers
 
 
-def explain(fault: str, cells: Cells, metric: str, first_row: int = 0) -> str:
+def _explain(fault: str, cells: Cells, metric: str, first_row: int) -> str:
     """Say what the core found wrong with the cells, where, and what to do."""
 
     def rows(test: Callable[[Floats], Any]) -> str:

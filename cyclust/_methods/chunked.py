@@ -16,14 +16,13 @@ from cyclust._input.chunks import Block, Chunks, Doubles, added
 from cyclust._input.sources import Source
 from cyclust._input.table import Table
 from cyclust._methods.sampling import seeding_sample
+from cyclust._methods.tasks import LABELS, MEMBERSHIPS, Fields, nearest, shares, verdict
 
 Options = ParamSpec("Options")
 Fit = TypeVar("Fit")
-Fields = dict[str, Any]
 
 TOL_AFTER_SAMPLE = 1e-5  # for k-means; smaller gains can go on for hundreds of passes
 ROUGH_CLUSTERS = 32  # for a sample that is to show only how the rows spread
-LABELS, LOG_DENSITIES, MEMBERSHIPS = range(3)  # a mixture's verdicts
 
 
 def fit_to(
@@ -43,23 +42,6 @@ def stand_in(source: Source, seed: int, call: Call, least: int = 0) -> Table:
     if isinstance(source, Table):
         return source
     return seeding_sample(source, min(ROUGH_CLUSTERS, source.n), seed, call, least=least)
-
-
-def nearest(centers: Doubles) -> Callable[..., Any]:
-    """The task that labels rows by their nearest centres."""
-    return partial(kmeans.assign, centers=np.require(centers, requirements=["C", "A"]))
-
-
-def verdict(fields: Fields, which: int) -> Callable[..., Any]:
-    """The task that gives one of a mixture's verdicts. Nothing of the fitted rows goes with it."""
-    rowwise = ("labels", "memberships", "row_names")
-    return partial(_verdict, {key: fields[key] for key in fields if key not in rowwise}, which)
-
-
-def _verdict(fields: Fields, which: int, rows: Rows, call: Call) -> Any:
-    if fields.get("metric", "euclidean") != "euclidean":  # It was fitted to normalised rows.
-        rows = Rows(rows.working(), "euclidean", None, call)
-    return mixture.evaluate(rows, fields, which == MEMBERSHIPS, call)[which]
 
 
 def _kmeans(
@@ -106,10 +88,9 @@ def _fuzzy_cmeans(
     chunks = chunks.covering(start)
     accumulate = chunks.passes(fuzzy.chunk_pass, fuzzy.merge, k, call)
     fit = fuzzy.fuzzy_over(accumulate, chunks.frame, start, m, max_iter, tol, named, call)
-    shares = partial(fuzzy.memberships, centers=fit["centers"], m=fit["m"])
     return fit | {
         "labels": chunks.map(nearest(fit["centers"]), call, np.int32),
-        "memberships": chunks.map(shares, call, chunks.float_type, k),
+        "memberships": chunks.map(shares(fit["centers"], fit["m"]), call, chunks.float_type, k),
     }
 
 

@@ -10,7 +10,8 @@ from cyclust._input.cells import Names, is_lazy
 from cyclust._input.chunks import RowTask
 from cyclust._input.labels import count_labels
 from cyclust._input.options import running
-from cyclust._input.sources import as_new_source, each_row
+from cyclust._input.sources import Source, as_new_source, each_row
+from cyclust._methods.tasks import Fields, nearest
 from cyclust._optional import require
 
 
@@ -48,7 +49,8 @@ class Clustering:
         return []
 
     def __repr__(self) -> str:
-        counts = f"{len(self.labels):,} rows in {self.k} clusters"
+        n = len(self.labels)
+        counts = f"{n:,} row{'s' * (n != 1)} in {self.k} cluster{'s' * (self.k != 1)}"
         if not is_lazy(self.labels):
             counts += f" of {', '.join(map(str, self.sizes[:8]))}{', ...' * (self.k > 8)}"
         facts = [counts, *self._facts()]
@@ -80,6 +82,10 @@ class Partition(Clustering):
     converged: bool
     seed: int
 
+    def predict(self, X: Any, *, n_threads: int | None = None) -> NDArray[np.int32]:
+        """The label of each row's nearest centre; the lowest, where several are as near."""
+        return self._each_row(X, nearest(self.centers), n_threads, np.int32)
+
     def _each_row(
         self, X: Any, task: RowTask, n_threads: int | None, dtype: Any, width: int | None = None
     ) -> Any:
@@ -90,3 +96,12 @@ class Partition(Clustering):
 
     def _facts(self) -> list[str]:
         return [] if self.converged else [f"not converged after {self.n_iter} updates"]
+
+
+def names_of(table: Source) -> Fields:
+    """What a partition keeps of its rows: their names, their columns' and their metric's."""
+    return {
+        "row_names": table.row_names,
+        "column_names": table.column_names,
+        "metric": table.metric,
+    }

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -21,8 +20,10 @@ from cyclust._input.options import (
 )
 from cyclust._input.sources import as_source
 from cyclust._input.table import CENTER_METRICS, as_centers
-from cyclust._methods.chunked import fit_to, nearest
+from cyclust._methods.chunked import fit_to
+from cyclust._methods.clustering import names_of
 from cyclust._methods.soft import SoftPartition
+from cyclust._methods.tasks import Fields, shares
 from cyclust._warnings import warn
 
 
@@ -48,18 +49,11 @@ class FuzzyResult(SoftPartition):
     objective: float
     collapsed: bool
 
-    def predict(self, X: Any, *, n_threads: int | None = None) -> NDArray[np.int32]:
-        """The label of each row's nearest centre, in which its membership is largest."""
-        return self._each_row(X, nearest(self.centers), n_threads, np.int32)
-
     def predict_memberships(
         self, X: Any, *, n_threads: int | None = None
     ) -> NDArray[np.floating[Any]]:
         """Each row's membership in each cluster."""
-        shares = partial(
-            core.memberships, centers=np.require(self.centers, requirements=["C", "A"]), m=self.m
-        )
-        return self._each_row(X, shares, n_threads, None, self.k)
+        return self._each_row(X, shares(self.centers, self.m), n_threads, None, self.k)
 
     def cores(self, threshold: float = 0.5) -> NDArray[np.int32]:
         """The labels, with -1 for rows whose largest membership is below ``threshold``."""
@@ -135,36 +129,21 @@ def fuzzy_cmeans(
     array([ 0,  0,  0, -1,  1,  1], dtype=int32)
     """
     n_init, max_iter = whole_number("n_init", n_init, 1), whole_number("max_iter", max_iter, 0)
-    fuzzifier, tol, seed = as_fuzzifier(m), real_number("tol", tol, 0), seed_from(rng)
+    fuzzifier, tol, seed = _as_fuzzifier(m), real_number("tol", tol, 0), seed_from(rng)
     with running(n_threads, progress, "fuzzy c-means") as call:
         table = as_source(X, metric, call, metrics=CENTER_METRICS, sample_weight=sample_weight)
         k = cluster_count(k, table.n)
         named = isinstance(init, str)
         start = one_of("init", init, core.STARTS) if named else as_centers(init, k, table)
+        n_init = n_init if named else 1
         fit = fit_to(
-            table,
-            core.fuzzy_cmeans,
-            k,
-            fuzzifier,
-            start,
-            n_init if named else 1,
-            max_iter,
-            tol,
-            seed,
-            call,
+            table, core.fuzzy_cmeans, k, fuzzifier, start, n_init, max_iter, tol, seed, call
         )
-    warn_about(fit, fit.pop("advised_m"))
-    return FuzzyResult(
-        k=k,
-        row_names=table.row_names,
-        column_names=table.column_names,
-        metric=table.metric,
-        seed=seed,
-        **fit,
-    )
+    _warn_about(fit, fit.pop("advised_m"))
+    return FuzzyResult(k=k, seed=seed, **names_of(table), **fit)
 
 
-def as_fuzzifier(m: Any) -> float:
+def _as_fuzzifier(m: Any) -> float:
     """The core's form of ``m``, in which 0 is automatic."""
     if isinstance(m, str):
         if m != "auto":
@@ -175,7 +154,7 @@ def as_fuzzifier(m: Any) -> float:
     return float(m)
 
 
-def warn_about(fit: dict[str, Any], advised_m: float) -> None:
+def _warn_about(fit: Fields, advised_m: float) -> None:
     if fit["collapsed"]:
         digits = 2 - math.floor(math.log10(max(advised_m - 1, 1e-12)))
         advice = (

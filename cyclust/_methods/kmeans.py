@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from cyclust._bindings import kmeans as core
 from cyclust._input.options import (
@@ -19,8 +18,8 @@ from cyclust._input.options import (
 )
 from cyclust._input.sources import as_source
 from cyclust._input.table import CENTER_METRICS, as_centers
-from cyclust._methods.chunked import fit_to, nearest
-from cyclust._methods.clustering import Partition
+from cyclust._methods.chunked import fit_to
+from cyclust._methods.clustering import Partition, names_of
 from cyclust._warnings import warn
 
 
@@ -38,10 +37,6 @@ class KMeansResult(Partition):
     """
 
     inertia: float
-
-    def predict(self, X: Any, *, n_threads: int | None = None) -> NDArray[np.int32]:
-        """The label of each row's nearest centre; the lowest, where several are as near."""
-        return self._each_row(X, nearest(self.centers), n_threads, np.int32)
 
     def _facts(self) -> list[str]:
         return [f"inertia {self.inertia:.6g}", *super()._facts()]
@@ -99,7 +94,7 @@ def kmeans(
 
     Examples
     --------
-    >>> result = kmeans([[0, 0], [9, 9], [0, 2], [9, np.nan], [9, 7]], 2, rng=0)
+    >>> result = kmeans([[0, 0], [9, 9], [0, 2], [9, None], [9, 7]], 2, rng=0)
     >>> result
     <KMeansResult: 5 rows in 2 clusters of 3, 2; inertia 4>
     >>> result.centers
@@ -124,12 +119,10 @@ def kmeans(
     return KMeansResult(
         labels=labels,
         k=k,
-        row_names=table.row_names,
         centers=centers,
-        column_names=table.column_names,
-        metric=table.metric,
         n_iter=n_iter,
         converged=converged,
         seed=seed,
         inertia=inertia,
+        **names_of(table),
     )

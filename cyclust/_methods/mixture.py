@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from cyclust._bindings import mixture as core
 from cyclust._bindings.calls import CoreError, require_memory
+from cyclust._input.chunks import Doubles
 from cyclust._input.labels import as_lazy_labels
 from cyclust._input.options import (
     Progress,
@@ -21,12 +22,11 @@ from cyclust._input.options import (
 )
 from cyclust._input.sources import Source, as_source
 from cyclust._input.table import Table, as_centers
-from cyclust._methods.chunked import LABELS, LOG_DENSITIES, MEMBERSHIPS, fit_to, stand_in, verdict
-from cyclust._methods.clustering import Clustering
+from cyclust._methods.chunked import fit_to, stand_in
+from cyclust._methods.clustering import Clustering, names_of
 from cyclust._methods.soft import SoftPartition
+from cyclust._methods.tasks import LABELS, LOG_DENSITIES, MEMBERSHIPS, Fields, verdict
 from cyclust._warnings import warn
-
-Doubles = NDArray[np.float64]
 
 MODELS = core.MODELS
 ALIASES = {"full": "VVV", "diag": "VVI", "tied": "EEE", "spherical": "VII"}
@@ -201,10 +201,8 @@ def gaussian_mixture(
     """
     one_of("covariance", covariance, ("auto", *ALIASES, *MODELS))
     model = None if covariance == "auto" else ALIASES.get(covariance, covariance)
-    n_init, max_iter = (
-        whole_number("n_init", n_init, 1, 2**20),
-        whole_number("max_iter", max_iter, 0),
-    )
+    n_init = whole_number("n_init", n_init, 1, 2**20)
+    max_iter = whole_number("max_iter", max_iter, 0)
     tol, seed = real_number("tol", tol, 0), seed_from(rng)
     if regularization is not None:
         regularization = real_number("regularization", regularization, 0, 1e100)
@@ -230,8 +228,8 @@ def gaussian_mixture(
             raise ValueError(_why_no_fit(stand_in(table, seed, call), covariance)) from None
     if model is None:
         covariance = next(name for name, letters in ALIASES.items() if letters == fit["model"])
-    fit.update(row_names=table.row_names, column_names=table.column_names)
-    return _checked(MixtureResult(k=k, covariance=covariance, seed=seed, **fit))
+    _warn_about(fit, covariance)
+    return MixtureResult(k=k, covariance=covariance, seed=seed, **names_of(table), **fit)
 
 
 def _as_start(init: Any, k: int, table: Source) -> str | Doubles | NDArray[np.int32]:
@@ -255,12 +253,11 @@ def _why_no_fit(table: Table, covariance: str) -> str:
     )
 
 
-def _checked(result: MixtureResult) -> MixtureResult:
-    if result.collapsed:
+def _warn_about(fit: Fields, covariance: str) -> None:
+    if fit["collapsed"]:
         warn(
-            f"a component has collapsed: it has too few rows for covariance={result.covariance!r}, "
+            f"a component has collapsed: it has too few rows for covariance={covariance!r}, "
             "or all its rows are the same; lower k or choose a simpler model"
         )
-    if not result.converged:
-        warn(f"the mixture had not converged after max_iter={result.n_iter} updates")
-    return result
+    if not fit["converged"]:
+        warn(f"the mixture had not converged after max_iter={fit['n_iter']} updates")

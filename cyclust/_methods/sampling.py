@@ -63,11 +63,9 @@ def _gather(chunks: Chunks, task: Any, k: int, call: Call) -> tuple[Floats, Doub
     """The blocks' rows and weights, split into copies if there are fewer than k."""
     values, weights = map(np.concatenate, zip(*chunks.reduce(task, joined, call), strict=True))
     copies = -(-k // len(values))
-    return (
-        (values, weights)
-        if copies == 1
-        else (values.repeat(copies, 0), weights.repeat(copies) / copies)
-    )
+    if copies > 1:
+        values, weights = values.repeat(copies, 0), weights.repeat(copies) / copies
+    return values, weights
 
 
 def _whole(block: Block, _: Call) -> list[tuple[Floats, Doubles]]:

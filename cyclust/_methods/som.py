@@ -20,8 +20,8 @@ from cyclust._input.options import (
 )
 from cyclust._input.sources import as_source
 from cyclust._input.table import CENTER_METRICS, as_centers, as_table
-from cyclust._methods.chunked import fit_to, nearest, stand_in
-from cyclust._methods.clustering import Clustering, Partition
+from cyclust._methods.chunked import fit_to, stand_in
+from cyclust._methods.clustering import Clustering, Partition, names_of
 from cyclust._methods.kmeans import kmeans
 from cyclust._warnings import warn
 
@@ -68,10 +68,6 @@ class SOMResult(Partition):
     curve: NDArray[np.float64]
     quantization_error: float
     topographic_error: float
-
-    def predict(self, X: Any, *, n_threads: int | None = None) -> NDArray[np.int32]:
-        """Each row's nearest node; the lowest, where several are as near."""
-        return self._each_row(X, nearest(self.centers), n_threads, np.int32)
 
     def merge(self, k: int, *, rng: Rng = None, n_threads: int | None = None) -> "MergedMap":
         """Merge the nodes into k clusters, by k-means on their centres weighted by their hits.
@@ -261,13 +257,11 @@ def som(
         warn(f"the map was still changing after {fit['n_iter']} epochs")
     return SOMResult(
         k=k,
-        row_names=table.row_names,
-        column_names=table.column_names,
-        metric=table.metric,
         seed=seed,
         shape=plan.shape,
         grid=grid,
         toroidal=plan.toroidal,
+        **names_of(table),
         **fit,
     )
 

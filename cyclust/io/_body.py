@@ -15,7 +15,7 @@ from cyclust._optional import require
 from cyclust.io._dialect import COMMENTS, Row, is_numeric, split
 from cyclust.io._formats import closes_table
 from cyclust.io._layout import Layout
-from cyclust.io._source import Line, Source, TableError
+from cyclust.io._source import Line, TableError, TextFile
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -31,7 +31,7 @@ class _Stream(io.TextIOBase):
         return "".join(islice(self._lines, 256))
 
 
-def read_body(source: Source, layout: Layout) -> DataFrame:
+def read_body(source: TextFile, layout: Layout) -> DataFrame:
     """Read every column, labelled by position: samples as float64 and the rest as text."""
     if not layout.numbers.thousands:  # pandas drops the mark anywhere, so that 1,5 becomes 15.
         with source.lines() as lines:

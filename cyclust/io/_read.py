@@ -16,7 +16,7 @@ from cyclust.io._head import read_head
 from cyclust.io._layout import Layout, find_layout
 from cyclust.io._names import RESERVED_ROWS, is_quantity, key
 from cyclust.io._options import Options, as_names
-from cyclust.io._source import Source, TableError
+from cyclust.io._source import TableError, TextFile
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Index
@@ -134,7 +134,7 @@ def read_table(  # type: ignore[misc]
     lists = map(as_names, (missing, annotation_columns, annotation_rows, keep))
     options = Options(sep, decimal, thousands, header, ids, *lists)
     try:
-        table = _read(Source(_local_file(path), encoding), options, allow_empty)
+        table = _read(TextFile(_local_file(path), encoding), options, allow_empty)
     except TableError as error:
         raise ValueError(f"{os.fspath(path)}: {error}") from error.__cause__
     return table if annotations else table.values
@@ -151,7 +151,7 @@ def _local_file(path: str | os.PathLike[str]) -> Path:
     return file
 
 
-def _read(source: Source, options: Options, allow_empty: bool) -> AnnotatedTable:
+def _read(source: TextFile, options: Options, allow_empty: bool) -> AnnotatedTable:
     with source.lines() as lines:
         head = read_head(lines, options)
     layout = find_layout(head, options)

@@ -20,7 +20,7 @@ class TableError(ValueError):
 
 
 @dataclass(frozen=True)
-class Source:
+class TextFile:
     """A file that can be read from the top more than once."""
 
     path: Path
