@@ -29,9 +29,9 @@ def blobs(
 
 
 def locate(name: str) -> Path | None:
-    """A file from the tests' data, or from the folder given with ``--data``."""
+    """A file from the tests' data, or from anywhere in the folder given with ``--data``."""
     folders = TEST_DATA, Path(os.environ.get("BENCHMARK_DATA", TEST_DATA))
-    return next((folder / name for folder in folders if (folder / name).exists()), None)
+    return next((path for folder in folders for path in folder.rglob(name)), None)
 
 
 def real(name: str) -> NDArray[np.float64]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-PAUSE = 0.15  # seconds for the previous library's idle threads to stop spinning
+GLANCE = 0.01  # seconds in which idle threads would show that they still spin
 
 
 @dataclass(frozen=True)
@@ -16,15 +16,17 @@ class Job:
     """``ours`` and each peer take what ``data`` returns. A peer imports its library when called,
     and raises NotImplementedError for a job that is not its kind.
 
-    ``agree(data, ours, peers)`` says whether our answer is as good as a peer's.
+    ``agree(data, ours, peers)`` says whether our answer is as good as a peer's, or gives None
+    if the two did not do the same job. The ratios of one ``kind`` are summarised together.
     """
 
     name: str
     data: Callable[[], Any]
     ours: Callable[[Any], Any]
     peers: dict[str, Callable[[Any], Any]] = field(default_factory=dict)
-    agree: Callable[[Any, Any, Any], bool] | None = None
+    agree: Callable[[Any, Any, Any], bool | None] | None = None
     target: float | None = None
+    kind: str = ""
 
 
 class Timing(NamedTuple):
@@ -38,7 +40,7 @@ def measure(function: Callable[[Any], Any], data: Any, budget: float) -> Timing:
 
     A first run under 2 s may have paid for an import, so it is never the only one.
     """
-    time.sleep(PAUSE)
+    _let_threads_rest()
     before = _reset_peak()
     times: list[float] = []
     while not times or sum(times) < budget or (len(times) < 2 and times[0] < 2):
@@ -51,29 +53,59 @@ def measure(function: Callable[[Any], Any], data: Any, budget: float) -> Timing:
     return Timing(min(times), megabytes, answer)
 
 
-def report(job: Job, budget: float, with_peers: bool = True) -> tuple[str, float | None]:
-    """One row of a Markdown table, and the ratio to the fastest peer."""
-    data = job.data()
+@dataclass(frozen=True)
+class Outcome:
+    """``differ`` names the peers whose answer is better, and is None if none was compared."""
+
+    job: Job
+    ours: str
+    peer: str = ""
+    ratio: float | None = None
+    differ: list[str] | None = None
+
+    def row(self) -> str:
+        ratio = f"{self.ratio:.1f}x" if self.ratio else ""
+        target = f"{self.job.target:g}x" if self.job.target else ""
+        good = f"NO: {', '.join(self.differ)}" if self.differ else "yes" * (self.differ is not None)
+        return f"| {' | '.join([self.job.name, self.ours, self.peer, ratio, target, good])} |"
+
+
+def run(job: Job, budget: float, with_peers: bool = True) -> Outcome:
+    with warnings.catch_warnings(action="ignore"):
+        data = job.data()
     ours = measure(job.ours, data, budget)
     peers = {}
     for name, peer in job.peers.items() if with_peers else ():
         with suppress(ImportError, NotImplementedError):
             peers[name] = measure(peer, data, budget)
-    row = [job.name, _show(ours), "", "", f"{job.target:g}x" if job.target else "", ""]
-    ratio = None
-    if peers:
-        name = min(peers, key=lambda name: peers[name].seconds)
-        ratio = peers[name].seconds / ours.seconds
-        row[2:4] = f"{name} {_show(peers[name])}", f"{ratio:.1f}x"
-        if job.agree:
-            differ = [
-                n for n, peer in peers.items() if not job.agree(data, ours.answer, peer.answer)
-            ]
-            row[5] = f"NO: {', '.join(differ)}" if differ else "yes"
-    return f"| {' | '.join(row)} |", ratio
+    if not peers:
+        return Outcome(job, _show(ours), "" if job.peers else "none")
+    verdicts = {
+        name: verdict
+        for name, peer in peers.items()
+        if job.agree and (verdict := job.agree(data, ours.answer, peer.answer)) is not None
+    }
+    fastest = min(peers, key=lambda name: peers[name].seconds)
+    return Outcome(
+        job,
+        _show(ours),
+        f"{fastest} {_show(peers[fastest])}",
+        peers[fastest].seconds / ours.seconds,
+        [name for name, good in verdicts.items() if not good] if verdicts else None,
+    )
 
 
-HEADER = "| job | cyclust | fastest peer | ratio | target | as good |\n" + "| --- " * 6 + "|"
+def header(*titles: str) -> str:
+    return f"| {' | '.join(titles)} |\n{'| --- ' * len(titles)}|"
+
+
+def _let_threads_rest() -> None:
+    """Wait for the previous library's idle threads to stop spinning."""
+    for _ in range(30):
+        before = time.process_time()
+        time.sleep(GLANCE)
+        if time.process_time() - before < GLANCE / 10:
+            return
 
 
 def _show(timing: Timing) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 
 import cyclust
 from benchmarks.data import locate, real
+from benchmarks.harness import header
 
 # name: k, the error to compare with, and how many seeds to try
 SETS = {
@@ -26,7 +27,7 @@ SETS = {
 def main() -> None:
     if len(sys.argv) > 1:
         os.environ["BENCHMARK_DATA"] = sys.argv[1]
-    print("| set | k | seeds | mean | worst |\n" + "| --- " * 5 + "|")
+    print(header("set", "k", "seeds", "mean", "worst"))
     for name, (k, known, seeds) in SETS.items():
         if locate(f"{name}.tsv.gz"):
             X = real(name)

@@ -1,1 +1,1 @@
-"""One module a family."""
+"""One module a family of jobs."""

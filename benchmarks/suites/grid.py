@@ -1,80 +1,29 @@
-"""Random cells of shape, type, layout, metric, weights and missing share, to find weak spots.
+"""The fits and two measures over drawn cells.
 
-``--seed`` draws other cells. No peer takes missing cells, so peers get them filled with zeros: an
-easier job. Peers without a metric get normalised rows, and the normalising is timed.
+Peers without a metric get normalised rows, and the normalising is timed. Those of fuzzy c-means,
+EM and maps take another start or schedule, so their answers are compared in the families' suites.
 """
 
-import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 import cyclust
-from benchmarks.data import blobs, shape
+from benchmarks.cells import SCIPY_NAMES, Data, Kind, close, drawn_jobs, sklearn
 from benchmarks.harness import Job
 
-CELLS = 10  # for each kind of job
 STEPS = 10
-SCIPY_NAMES = {"manhattan": "cityblock"}
 
 
-@dataclass(frozen=True)
-class Cell:
-    n: int
-    d: int
-    k: int
-    dtype: str
-    form: str
-    metric: str
-    weighted: bool
-    missing: float
-
-    def __str__(self) -> str:
-        facts = [shape(self.n, self.d, self.dtype), f"k={self.k}"] + [self.form] * (
-            self.form != "C"
-        )
-        facts += [self.metric] * (self.metric != "euclidean") + ["weights"] * self.weighted
-        return ", ".join(facts + [f"{self.missing:.0%} missing"] * bool(self.missing))
+def as_low(data: Data, ours: Any, model: Any) -> bool | None:
+    if data.cell.metric != "euclidean":
+        return None
+    return bool(ours.inertia <= model.inertia_ * 1.001)
 
 
-class Data:
-    def __init__(self, cell: Cell) -> None:
-        X = blobs(cell.n, cell.d, min(cell.k, 200), cell.dtype, missing=cell.missing)
-        form: Any = {"C": np.asarray, "Fortran": np.asfortranarray, "frame": pd.DataFrame}[
-            cell.form
-        ]
-        self.cell, self.X, self.filled = cell, form(X), form(np.nan_to_num(X))
-        self.start = np.nan_to_num(X[: cell.k]).astype(float)
-        self.labels = np.arange(cell.n) % cell.k
-        self.weights = 1.0 + np.arange(cell.n) % 3 if cell.weighted else None
-        self.options: Any = {"metric": cell.metric, "sample_weight": self.weights}
-
-    def plain(self) -> Any:
-        """The rows for a peer that is only Euclidean."""
-        if self.cell.metric == "euclidean":
-            return self.filled
-        X = np.asarray(self.filled)
-        X = X - X.mean(1, keepdims=True) if self.cell.metric == "correlation" else X
-        return X / np.linalg.norm(X, axis=1, keepdims=True)
-
-
-@dataclass(frozen=True)
-class Kind:
-    """``cost(n, d, k)`` is about the peer's time in seconds. It keeps the cells affordable."""
-
-    ours: Callable[[Data], Any]
-    peers: dict[str, Callable[[Data], Any]]
-    cost: Callable[[int, int, int], float]
-    metrics: tuple[str, ...] = ("euclidean", "euclidean", "cosine", "correlation")
-    weights: bool = False
-
-
-def sklearn(name: str) -> Any:
-    module, _, attribute = name.rpartition(".")
-    return getattr(__import__(f"sklearn.{module}", fromlist=[attribute]), attribute)
+def same_heights(data: Data, ours: Any, theirs: Any) -> bool:
+    return close(data, np.sort(np.asarray(ours)[:, 2]), np.sort(theirs[:, 2]))
 
 
 def peer_lloyd(data: Data) -> Any:
@@ -152,6 +101,7 @@ def tree(linkage: str) -> Kind:
         {"fastcluster": matrix, "fastcluster vector": vector},
         lambda n, d, k: n * n * (d + 50) / 5e9,
         metrics[:1] if linkage in ("ward", "centroid") else metrics,
+        agree=same_heights,
     )
 
 
@@ -166,6 +116,7 @@ def index(name: str, cost: Callable[[int, int, int], float], metrics: tuple[str,
         {"scikit-learn": peer},
         cost,
         metrics,
+        agree=close,
     )
 
 
@@ -183,12 +134,14 @@ KINDS = {
         {"scikit-learn": peer_lloyd},
         lambda n, d, k: n * (k + 20) * (d + 20) / 5e9,
         weights=True,
+        agree=as_low,
     ),
     "default k-means": Kind(
         lambda data: cyclust.kmeans(data.X, data.cell.k, rng=0, **data.options),
         {"scikit-learn, 10 starts": peer_restarts},
         lambda n, d, k: n * (k + 20) * (d + 20) / 1e8 + k / 500,
         weights=True,
+        agree=as_low,
     ),
     "fuzzy c-means": Kind(
         lambda data: cyclust.fuzzy_cmeans(
@@ -220,24 +173,5 @@ KINDS = {
 }
 
 
-def draw(kind: Kind, rng: np.random.Generator) -> Cell:
-    """Sizes are uniform in the logarithm, among those that the peer can do in about a second."""
-    while True:
-        n, d, k = (
-            np.exp(rng.uniform(np.log([50, 1, 2]), np.log([2e6, 2e4, 2e3]))).astype(int).tolist()
-        )
-        if 4 * k <= n and n * d <= 3e7 and kind.cost(n, d, k) <= 1:
-            break
-    return Cell(
-        *(n, d, k, str(rng.choice(["f4", "f8"])), str(rng.choice(["C", "C", "Fortran", "frame"]))),
-        str(rng.choice(kind.metrics)) if d > 15 else "euclidean",
-        kind.weights and rng.random() < 0.25,
-        0.05 if d > 15 and rng.random() < 0.25 else 0.0,
-    )
-
-
 def jobs() -> Iterator[Job]:
-    for number, (name, kind) in enumerate(KINDS.items()):
-        rng = np.random.default_rng([number, int(os.environ.get("BENCHMARK_SEED", 0))])
-        for cell in (draw(kind, rng) for _ in range(CELLS)):
-            yield Job(f"{name}, {cell}", lambda cell=cell: Data(cell), kind.ours, kind.peers)
+    return drawn_jobs(KINDS, count=10, longest=1)
