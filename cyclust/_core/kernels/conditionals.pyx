@@ -6,7 +6,7 @@ their mean is where the density peaks. The density of the observed cells is that
 volume of this covariance. One sweep (Goodnight 1979) of an |M| x |M| system gives all three.
 
 Every row has its own system, so the components go across the lanes. A row costs k (d^2 + |M|^3), or
-k d if its cells are independent.
+k (d + |M|^3) if only the empty directions tie its cells together.
 """
 
 from cpython.pycapsule cimport PyCapsule_New
@@ -115,17 +115,12 @@ cdef inline vec fill_in(
     cdef Py_ssize_t m = slate.n_missing, a, j
     cdef vec* gaps = <vec*>slate.gaps
     cdef vec* system = <vec*>slate.system
-    cdef vec log_determinant = splat(0)
     for j in range(model.d):
         gaps[j] = or_zero(splat(slate.row[j]) - group.means[j])
-    if coupled(model.oriented, model.n_empty):
-        set_system(model, group, slate)
-        log_determinant = sweep(system, m, measure)
-        for a in range(m):
-            gaps[slate.missing[a]] = -system[triangle(m, a)]
-    elif measure:
-        for a in range(m):
-            log_determinant += vlog(group.precision[slate.missing[a]])
+    set_system(model, group, slate)
+    cdef vec log_determinant = sweep(system, m, measure)
+    for a in range(m):
+        gaps[slate.missing[a]] = -system[triangle(m, a)]
     return log_determinant
 
 
@@ -200,10 +195,8 @@ cdef inline void add_group(
         if model.oriented:
             for b in range(a + 1):
                 squares[triangle(i, slate.missing[b])] -= share * system[triangle(a, b)]
-        elif model.n_empty:
-            squares[i] -= share * system[triangle(a, a)]
         else:
-            squares[i] += share / group.precision[i]
+            squares[i] -= share * system[triangle(a, a)]
 
 
 cdef void add(

@@ -9,15 +9,26 @@ cdef struct Moments:
     double* missing
     double* squares         # see `line_start`
 
+cdef enum Summing:
+    SQUARES
+    INCOMPLETE              # squares over the observed cells, and the weight of the missing ones
+    PRODUCTS
+
 cdef struct DeviationKernels:
     # Add to k records of moments. The rows must be complete and NARROW.
     void (*add_panels)(
         const Gaussians* model, const Sheet* sheet, bint products, double* records
     ) noexcept nogil
-    # The same from row-major rows, of which those with a factor of zero may be incomplete.
+    # The same from row-major rows. Unless they are summed as INCOMPLETE, only those with a factor
+    # of zero may have missing cells.
     void (*add_rows)(
-        const Gaussians* model, Sheet* sheet, const double* rows, bint products, double* records
+        const Gaussians* model, Sheet* sheet, const double* rows, Summing summing, double* records
     ) noexcept nogil
+
+
+cdef inline bint aligns_rows(Py_ssize_t k, Py_ssize_t d) noexcept nogil:
+    """Whether rows are read often enough, from the cache, to repay a padded copy."""
+    return k >= 8 and d <= 256
 
 
 cdef inline Py_ssize_t line_start(Py_ssize_t i) noexcept nogil:

@@ -1,5 +1,5 @@
 # precision: f64
-"""The moments of a block of complete rows about each component's own mean.
+"""The moments of a block of rows about each component's own mean.
 
 Sums about one common point would cancel for a tight cluster far from it. Narrow rows go across the
 lanes. Otherwise the columns do, and a component visits only the rows whose membership is not
@@ -12,8 +12,8 @@ from libc.string cimport memcpy
 
 from cyclust._core.kernels.gaussians cimport NARROW, negligible_ratio
 from cyclust._core.kernels.vector cimport (
-    LANES, TILE_PANELS, both, choose, lanes_of, less, load, load_first, mask, splat, store, total,
-    vec, vsqrt,
+    LANES, TILE_PANELS, both, choose, lanes_of, less, load, load_first, mask, observed, or_zero,
+    splat, store, total, vec, vsqrt,
 )
 from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.sizes cimport ceil_div
@@ -21,10 +21,15 @@ from cyclust._core.runtime.sizes cimport ceil_div
 
 # The rows that belong in part to one component.
 cdef struct Members:
-    const double* rows
+    const double* rows      # `stride` apart
     const uint8_t* listed
     const double* shares
-    Py_ssize_t count, width
+    Py_ssize_t count, d, stride
+    double* deviations      # for PRODUCTS: each one's times its rooted share, padded
+
+# Sums over some members, in a few vectors of columns.
+cdef struct Sums:
+    vec[4] gaps, squares, missing
 
 # For each set of lanes, their numbers a byte each, and how many there are.
 cdef uint64_t[256] lane_lists
@@ -97,10 +102,10 @@ cdef void add_panels(
         add_any_narrow(model, sheet, False, records)
 
 
-cdef inline Members list_members(
+cdef inline Py_ssize_t list_members(
     const Gaussians* model, Sheet* sheet, Py_ssize_t c, bint rooted, double* weight
 ) noexcept nogil:
-    """Add their shares to `weight`. With `rooted`, the shares are then their square roots."""
+    """Count them, and add their shares to `weight`. With `rooted`, leave the shares' roots."""
     cdef Sheet own = sheet[0]
     cdef Py_ssize_t i, count = 0
     cdef vec ratio, share, shares = splat(0)
@@ -118,7 +123,7 @@ cdef inline Members list_members(
         memcpy(own.listed + count, &rows, sizeof(rows))
         count += lane_counts[lanes_of(counts)]
     weight[0] += total(shares)
-    return Members(sheet.rows, sheet.listed, sheet.shares, count, padded(model.d))
+    return count
 
 
 cdef inline void add_to(double* target, vec value) noexcept nogil:
@@ -126,66 +131,74 @@ cdef inline void add_to(double* target, vec value) noexcept nogil:
 
 
 cdef inline void add_member(
-    Members members, Py_ssize_t t, const vec* center, int vectors, vec* sums, vec* squares,
-    double* deviations,
+    Summing summing, Members members, Py_ssize_t t, const vec* center, int vectors, int last,
+    Sums* sums,
 ) noexcept nogil:
-    cdef const double* row = members.rows + members.listed[t] * members.width
+    cdef const double* row = members.rows + members.listed[t] * members.stride
     cdef vec gap, moment, share = splat(members.shares[members.listed[t]])
     cdef int v
     for v in range(vectors):
-        gap = load(row + v * LANES) - center[v]
+        gap = load_first(row + v * LANES, last if v == vectors - 1 else LANES) - center[v]
+        if summing == INCOMPLETE:
+            sums.missing[v] += choose(observed(gap), splat(0), share)
+            gap = or_zero(gap)
         moment = share * gap
-        if deviations:
-            store(deviations + t * members.width + v * LANES, moment)
-            sums[v] += share * moment
+        if summing == PRODUCTS:
+            store(members.deviations + t * padded(members.d) + v * LANES, moment)
+            sums.gaps[v] += share * moment
         else:
-            sums[v] += moment
-            squares[v] += moment * gap
+            sums.gaps[v] += moment
+            sums.squares[v] += moment * gap
 
 
 cdef inline void add_columns(
-    Members members, const double* mean, Py_ssize_t column, int vectors, Moments out,
-    double* deviations,
+    Summing summing, Members members, const double* mean, Py_ssize_t column, int vectors, int last,
+    Moments out,
 ) noexcept nogil:
-    """Sum a constant number of vectors of columns. The squares too, unless there is somewhere to
-    write the deviations, times the rooted shares, for `add_products`.
+    """Sum a constant number of vectors of columns, of which the `last` has so many.
 
     Odd and even members have sums of their own, if the registers allow, so that none waits.
     """
     cdef vec[4] center
-    cdef vec[8] sums, squares
-    cdef int v, odd = 4 if TILE_PANELS == 4 or vectors <= 2 else 0
-    cdef double* target = deviations + column if deviations else NULL
-    cdef Py_ssize_t t
+    cdef Sums[2] sums
+    cdef int v, i, odd = vectors <= 2 or (TILE_PANELS == 4 and summing != INCOMPLETE)
+    cdef Py_ssize_t t, at
     members.rows += column
+    if summing == PRODUCTS:
+        members.deviations += column
     for v in range(vectors):
         center[v] = load(mean + column + v * LANES)
-        sums[v] = sums[4 + v] = squares[v] = squares[4 + v] = splat(0)
+        for i in range(2):
+            sums[i].gaps[v] = sums[i].squares[v] = sums[i].missing[v] = splat(0)
     for t from 0 <= t < members.count - 1 by 2:
-        add_member(members, t, center, vectors, sums, squares, target)
-        add_member(members, t + 1, center, vectors, sums + odd, squares + odd, target)
+        add_member(summing, members, t, center, vectors, last, &sums[0])
+        add_member(summing, members, t + 1, center, vectors, last, &sums[odd])
     if members.count % 2:
-        add_member(members, members.count - 1, center, vectors, sums, squares, target)
+        add_member(summing, members, members.count - 1, center, vectors, last, &sums[0])
     for v in range(vectors):
-        add_to(out.sums + column + v * LANES, sums[v] + sums[4 + v])
-        if not deviations:
-            add_to(out.squares + column + v * LANES, squares[v] + squares[4 + v])
+        at = column + v * LANES
+        add_to(out.sums + at, sums[0].gaps[v] + sums[1].gaps[v])
+        if summing != PRODUCTS:
+            add_to(out.squares + at, sums[0].squares[v] + sums[1].squares[v])
+        if summing == INCOMPLETE:
+            add_to(out.missing + at, sums[0].missing[v] + sums[1].missing[v])
 
 
 cdef inline void add_all_columns(
-    Members members, const double* mean, Py_ssize_t d, Moments out, double* deviations
+    Summing summing, Members members, const double* mean, Moments out
 ) noexcept nogil:
-    cdef Py_ssize_t column, left
-    for column from 0 <= column < d by 4 * LANES:
-        left = ceil_div(d - column, LANES)
-        if left >= 4:
-            add_columns(members, mean, column, 4, out, deviations)
-        elif left == 3:
-            add_columns(members, mean, column, 3, out, deviations)
-        elif left == 2:
-            add_columns(members, mean, column, 2, out, deviations)
-        else:
-            add_columns(members, mean, column, 1, out, deviations)
+    cdef Py_ssize_t whole = (members.d - 1) // (4 * LANES) * 4 * LANES, column
+    cdef int left = ceil_div(members.d - whole, LANES), last = (members.d - 1) % LANES + 1
+    for column from 0 <= column < whole by 4 * LANES:
+        add_columns(summing, members, mean, column, 4, LANES, out)
+    if left == 4:
+        add_columns(summing, members, mean, whole, 4, last, out)
+    elif left == 3:
+        add_columns(summing, members, mean, whole, 3, last, out)
+    elif left == 2:
+        add_columns(summing, members, mean, whole, 2, last, out)
+    else:
+        add_columns(summing, members, mean, whole, 1, last, out)
 
 
 cdef inline void add_patch(
@@ -195,7 +208,7 @@ cdef inline void add_patch(
     vectors of columns from `column`."""
     cdef vec[24] sums
     cdef vec[3] x
-    cdef const double* row = members.rows
+    cdef const double* row = members.deviations
     cdef Py_ssize_t _
     cdef int i, v
     for i in range(lines * vectors):
@@ -206,7 +219,7 @@ cdef inline void add_patch(
         for i in range(lines):
             for v in range(vectors):
                 sums[i * vectors + v] += splat(row[line + i]) * x[v]
-        row += members.width
+        row += padded(members.d)
     for i in range(lines):
         for v in range(vectors):
             add_to(squares + line_start(line + i) + column + v * LANES, sums[i * vectors + v])
@@ -226,13 +239,13 @@ cdef inline void add_band(
             add_patch(members, line, lines, column, 1, squares)
 
 
-cdef inline void add_products(Members deviations, Py_ssize_t d, double* squares) noexcept nogil:
+cdef inline void add_products(Members members, double* squares) noexcept nogil:
     cdef Py_ssize_t line = 0
-    while LANES == 8 and line + 4 < d:
-        add_band(deviations, line, 8, squares)
+    while LANES == 8 and line + 4 < members.d:
+        add_band(members, line, 8, squares)
         line += 8
-    while line < d:
-        add_band(deviations, line, 4, squares)
+    while line < members.d:
+        add_band(members, line, 4, squares)
         line += 4
 
 
@@ -248,22 +261,28 @@ cdef inline void pad_rows(
 
 
 cdef void add_rows(
-    const Gaussians* model, Sheet* sheet, const double* rows, bint products, double* records
+    const Gaussians* model, Sheet* sheet, const double* rows, Summing summing, double* records
 ) noexcept nogil:
     cdef Py_ssize_t d = model.d, step = sheet.upcoming_bytes // model.k, c
-    cdef Members members
+    cdef const double* mean
+    cdef Members members = Members(rows, sheet.listed, sheet.shares, 0, d, d, sheet.deviations)
     cdef Moments out
-    pad_rows(rows, sheet.count, d, sheet.rows)
+    if aligns_rows(model.k, d):
+        pad_rows(rows, sheet.count, d, sheet.rows)
+        members.rows, members.stride = sheet.rows, padded(d)
     for c in range(model.k):
         prefetch(sheet.upcoming, c * step, step)
-        out = moments_of(records, c, d, products)
-        members = list_members(model, sheet, c, products, out.weight)
-        if members.count and products and sheet.deviations:
-            add_all_columns(members, model.means + c * padded(d), d, out, sheet.deviations)
-            members.rows = sheet.deviations
-            add_products(members, d, out.squares)
-        elif members.count:
-            add_all_columns(members, model.means + c * padded(d), d, out, NULL)
+        mean, out = model.means + c * padded(d), moments_of(records, c, d, summing == PRODUCTS)
+        members.count = list_members(model, sheet, c, summing == PRODUCTS, out.weight)
+        if not members.count:
+            continue
+        if summing == PRODUCTS:
+            add_all_columns(PRODUCTS, members, mean, out)
+            add_products(members, out.squares)
+        elif summing == INCOMPLETE:
+            add_all_columns(INCOMPLETE, members, mean, out)
+        else:
+            add_all_columns(SQUARES, members, mean, out)
 
 
 list_lane_sets()

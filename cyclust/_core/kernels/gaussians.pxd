@@ -22,6 +22,8 @@ cdef struct Gaussians:
     double* levels
     double slack            # the variance with which filled-in rows are held to that
     double log_unit         # what each dimension adds to a constant
+    # If cells are independent and some are missing, what each adds to the square: k x padded d.
+    double* absences
 
 # One thread's space for a block of rows. Arrays by row are `stride` long, which is whole tiles.
 cdef struct Sheet:
@@ -34,12 +36,13 @@ cdef struct Sheet:
     double* factors         # ratio x factor = membership x weight
     double* log_densities
     int32_t* labels
-    double* rows            # row-major and padded
+    double* rows            # row-major and padded, if `aligns_rows`
     uint8_t* listed
     double* shares
-    double* deviations      # as large as `rows`
+    double* deviations      # likewise, for oriented components
 
 cdef struct GaussianKernels:
+    void (*set_absences)(Gaussians* model) noexcept nogil
     void (*score)(const Gaussians* model, Sheet* sheet) noexcept nogil
     # Turn scores into ratios. Add the log densities to totals[0], and the best scores to totals[1].
     void (*normalize)(Py_ssize_t k, Sheet* sheet, double* totals) noexcept nogil

@@ -1,9 +1,10 @@
 # precision: f64
-"""The memberships of a block of complete rows in a Gaussian mixture, in the log domain.
+"""The memberships of a block of rows in a Gaussian mixture, in the log domain.
 
 Every square is of a difference from the component's own mean, so nothing cancels far from the
-origin. A row costs k d operations, or k d^2 / 2 with oriented components. Ties go to the lowest
-label.
+origin. A missing cell that is independent of the others only takes its column's factor out of the
+density; conditionals.pyx has the other kind. A row costs k d operations, or k d^2 / 2 with oriented
+components. Ties go to the lowest label.
 """
 
 from cpython.pycapsule cimport PyCapsule_New
@@ -11,8 +12,8 @@ from cpython.pycapsule cimport PyCapsule_New
 from cyclust._core.kernels.tile cimport PRODUCT, TILE_OTHERS, TILE_SUMS, Others, fill_tile, tile
 from cyclust._core.kernels.transcendental cimport vexp, vlog
 from cyclust._core.kernels.vector cimport (
-    LANES, TILE_PANELS, choose, equal, less, load, load_indices, splat, store, store_indices, total,
-    vec, vmax,
+    LANES, TILE_PANELS, choose, equal, less, load, load_indices, observed, splat, store,
+    store_indices, total, vec, vmax,
 )
 
 cdef enum:
@@ -29,8 +30,17 @@ cdef inline void store_scores(
         store(out + p * LANES, vmax(constant - splat(0.5) * squares[p], splat(lowest_score())))
 
 
-cdef inline void score_diagonal(
-    const Gaussians* model, Sheet* sheet, Py_ssize_t c, int count, Py_ssize_t first
+cdef void set_absences(Gaussians* model) noexcept nogil:
+    cdef vec root, absence
+    cdef Py_ssize_t j
+    for j from 0 <= j < model.k * padded(model.d) by LANES:
+        root = load(model.roots + j)
+        absence = splat(2) * (vlog(root) + splat(model.log_unit))
+        store(model.absences + j, choose(less(splat(0), root), absence, splat(0)))
+
+
+cdef inline void score_some(
+    const Gaussians* model, Sheet* sheet, bint incomplete, Py_ssize_t c, int count, Py_ssize_t first
 ) noexcept nogil:
     cdef Py_ssize_t d = model.d, width = padded(d), j
     cdef const double* panels = sheet.panels + first * d
@@ -38,7 +48,7 @@ cdef inline void score_diagonal(
     cdef const double* roots = model.roots + c * width
     cdef vec[TILE_SUMS] squares
     cdef vec[4] x
-    cdef vec gap
+    cdef vec gap, before, after
     cdef int o, p
     fill_tile(squares, splat(0))
     for j in range(d):
@@ -47,9 +57,25 @@ cdef inline void score_diagonal(
         for o in range(count):
             for p in range(TILE_PANELS):
                 gap = (x[p] - splat(means[o * width + j])) * splat(roots[o * width + j])
-                squares[o * TILE_PANELS + p] = squares[o * TILE_PANELS + p] + gap * gap
+                before = squares[o * TILE_PANELS + p]
+                after = before + gap * gap
+                if incomplete:
+                    before += splat(model.absences[(c + o) * width + j])
+                    after = choose(observed(x[p]), after, before)
+                squares[o * TILE_PANELS + p] = after
     for o in range(count):
         store_scores(model, sheet, c + o, first, squares + o * TILE_PANELS)
+
+
+cdef inline void score_diagonal(
+    const Gaussians* model, Sheet* sheet, bint incomplete
+) noexcept nogil:
+    cdef Py_ssize_t c, first
+    for first from 0 <= first < sheet.stride by LANES * TILE_PANELS:
+        for c from 0 <= c < model.k - 1 by PAIR:
+            score_some(model, sheet, incomplete, c, PAIR, first)
+        if model.k % PAIR:
+            score_some(model, sheet, incomplete, model.k - 1, 1, first)
 
 
 cdef inline void score_oriented(
@@ -106,12 +132,10 @@ cdef inline void score_narrow(const Gaussians* model, Sheet* sheet, int d) noexc
 
 cdef void score(const Gaussians* model, Sheet* sheet) noexcept nogil:
     cdef Py_ssize_t c, first
-    if not model.oriented:
-        for first from 0 <= first < sheet.stride by LANES * TILE_PANELS:
-            for c from 0 <= c < model.k - 1 by PAIR:
-                score_diagonal(model, sheet, c, PAIR, first)
-            if model.k % PAIR:
-                score_diagonal(model, sheet, model.k - 1, 1, first)
+    if model.absences:
+        score_diagonal(model, sheet, True)
+    elif not model.oriented:
+        score_diagonal(model, sheet, False)
     elif model.d == 2:
         score_narrow(model, sheet, 2)
     elif model.d == 3:
@@ -175,5 +199,5 @@ cdef void harden(Py_ssize_t k, Sheet* sheet) noexcept nogil:
             store(scores + c * stride + i, choose(equal(labels, splat(c)), splat(1), splat(0)))
 
 
-cdef GaussianKernels kernels = GaussianKernels(score, normalize, label, harden)
+cdef GaussianKernels kernels = GaussianKernels(set_absences, score, normalize, label, harden)
 table = PyCapsule_New(&kernels, NULL, NULL)

@@ -11,9 +11,7 @@ from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport INFINITY, floor, pow
 
 from cyclust._core.kernels.exact cimport SUMS, WEIGHT
-from cyclust._core.kernels.moments cimport (
-    CELLS, OBSERVED_CELLS, OBSERVED_COUNTS, Shared, add_moments, add_shares, shares_per_tile,
-)
+from cyclust._core.kernels.moments cimport Shared, add_moments, add_shares, shares_per_tile
 from cyclust._core.kernels.tile cimport (
     BATCH, BATCH_SUMS, MINUS_PRODUCT, OBSERVED_SQUARE, SQUARE, TILE_OTHERS, TILE_SUMS, Others, Term,
     fill_tile, finish_tile, leading_slices,
@@ -244,10 +242,9 @@ cdef void add_block(
         )
     add_shares(block, records + <int>WEIGHT, size)
     if model.incomplete:
-        add_moments(OBSERVED_CELLS, block, records + <int>SUMS, size)
-        add_moments(OBSERVED_COUNTS, block, records + <int>SUMS + d, size)
+        add_moments(True, block, records + <int>SUMS, size)
     else:
-        add_moments(CELLS, block, records + <int>SUMS, size)
+        add_moments(False, block, records + <int>SUMS, size)
 
 
 cdef void add_rows(const Fuzzifier* model, FuzzyRows rows, double* records) noexcept nogil:

@@ -7,21 +7,20 @@
 # A few clusters by a few columns are summed down the block in registers, and only then across the
 # lanes and into float64. So blocks should have 16 panels or more. Cost: k d products a row.
 #
-# Everything here is inlined into its kernel. Pass `moment` as a constant.
+# Everything here is inlined into its kernel. Pass `incomplete` as a constant.
 
-from cyclust._core.kernels.tile cimport TILE_OTHERS, TILE_SUMS, power
+from cyclust._core.kernels.tile cimport SLICE, TILE_OTHERS, TILE_SUMS, power
 from cyclust._core.kernels.vector cimport (
     LANES, TILE_PANELS, load, real, splat, store, total, totals, vec,
 )
+from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.sizes cimport round_up
 
 # What a cell x adds, times its row's share.
 cdef enum Moment:
     OBSERVED_COUNTS = 0     # 1 unless x is missing
     OBSERVED_CELLS = 1      # x unless it is missing
-    OBSERVED_SQUARES = 2    # x^2 unless it is missing
     CELLS                   # x
-    SQUARES                 # x^2
 
 # A block of rows, and their shares in k clusters.
 cdef struct Shared:
@@ -37,8 +36,6 @@ cdef inline Py_ssize_t shares_per_tile(Py_ssize_t k) noexcept nogil:
 cdef inline vec moment_of(Moment moment, vec x) noexcept nogil:
     if moment == CELLS:
         return x
-    if moment == SQUARES:
-        return x * x
     return power(x, moment)
 
 
@@ -75,26 +72,34 @@ cdef inline void add_patch(
 
 
 cdef inline void add_columns(
-    Moment moment, Shared block, Py_ssize_t column, int width, double* out, Py_ssize_t stride
+    bint incomplete, Shared block, Py_ssize_t column, int width, double* out, Py_ssize_t stride
 ) noexcept nogil:
-    cdef Py_ssize_t first
+    cdef Py_ssize_t first, panel, size = LANES * sizeof(real)
+    # There are too many panels for the hardware to see that each is read in order.
+    for panel in range(block.tiles * TILE_PANELS if block.d > SLICE else 0):
+        prefetch(block.panels, (panel * block.d + column + 2 * width) * size, width * size)
     for first from 0 <= first < block.k by TILE_OTHERS:
-        add_patch(moment, block, first, column, width, out, stride)
+        if incomplete:
+            add_patch(OBSERVED_CELLS, block, first, column, width, out, stride)
+            add_patch(OBSERVED_COUNTS, block, first, column, width, out + block.d, stride)
+        else:
+            add_patch(CELLS, block, first, column, width, out, stride)
 
 
 cdef inline void add_moments(
-    Moment moment, Shared block, double* out, Py_ssize_t stride
+    bint incomplete, Shared block, double* out, Py_ssize_t stride
 ) noexcept nogil:
-    """Add the moment of cluster c in column j to out[c * stride + j]."""
+    """Add the sum of cluster c in column j to out[c * stride + j], and if the rows are `incomplete`
+    its observed share d places on."""
     cdef Py_ssize_t j, left = block.d % TILE_PANELS, whole = block.d - left
     for j from 0 <= j < whole by TILE_PANELS:
-        add_columns(moment, block, j, TILE_PANELS, out, stride)
+        add_columns(incomplete, block, j, TILE_PANELS, out, stride)
     if left == 3:
-        add_columns(moment, block, whole, 3, out, stride)
+        add_columns(incomplete, block, whole, 3, out, stride)
     elif left == 2:
-        add_columns(moment, block, whole, 2, out, stride)
+        add_columns(incomplete, block, whole, 2, out, stride)
     elif left == 1:
-        add_columns(moment, block, whole, 1, out, stride)
+        add_columns(incomplete, block, whole, 1, out, stride)
 
 
 cdef inline void add_shares(Shared block, double* out, Py_ssize_t stride) noexcept nogil:

@@ -47,10 +47,12 @@ cdef struct Desk:
 
 # The pass over rows in memory. It must not move once it is open.
 cdef struct Expectation:
+    Matrix rows
     Packed packed
     Slabs slabs
     Desk* desks
-    double* groups          # the model, as conditionals.pxd lays it out
+    double* groups          # the model as conditionals.pxd lays it out, if missing cells need it
+    double* absences        # see Gaussians
     Gaussians model
     int request
     const int32_t* given    # unless NULL, these labels stand in for the memberships
@@ -62,7 +64,7 @@ cdef void open_expectation(
     Scratch* keep,
 ) noexcept nogil
 
-# Before many passes: keep a packed copy of the rows, if they are few or narrow.
+# Before many passes: keep copies of the rows, if they are few or narrow.
 cdef Status keep_rows(Expectation* state, Scratch* keep) noexcept nogil
 
 cdef Source expectation_source(Expectation* state) noexcept nogil
@@ -89,7 +91,7 @@ cdef inline Gaussians gaussians_in(const double* flat, Py_ssize_t d) noexcept no
     model.k, model.d = <Py_ssize_t>flat[<int>COMPONENTS], d
     model.oriented, model.n_empty = flat[<int>ORIENTED] != 0, <Py_ssize_t>flat[<int>N_EMPTY]
     model.slack, model.log_unit = flat[<int>SLACK], flat[<int>LOG_UNIT]
-    model.faint = flat[<int>FAINT]
+    model.faint, model.absences = flat[<int>FAINT], NULL
     model.means = <double*>flat + <int>PADDING
     model.roots = model.means + model.k * padded(d)
     model.constants = model.roots + model.k * root_size(d, model.oriented)

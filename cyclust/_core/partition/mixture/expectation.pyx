@@ -1,7 +1,7 @@
 """The pass of EM: score a block of rows, turn the scores into memberships, and sum the moments.
 
 Memberships live no longer than their block, and all but narrow rows are packed as they are read.
-Complete rows go through the tile, and incomplete ones one at a time.
+Rows go through the tile, except that those whose missing cells depend on the others go one by one.
 """
 
 from libc.math cimport isnan
@@ -11,12 +11,15 @@ from libc.string cimport memcpy, memset
 from cyclust._core.kernels.conditionals cimport (
     ConditionalKernels, coupled, group_size, system_size, triangle,
 )
-from cyclust._core.kernels.deviations cimport DeviationKernels, Moments, line_start, moments_of
+from cyclust._core.kernels.deviations cimport (
+    INCOMPLETE, PRODUCTS, SQUARES, DeviationKernels, Moments, Summing, aligns_rows, line_start,
+    moments_of,
+)
 from cyclust._core.kernels.gaussians cimport MOST_ROWS, NARROW, GaussianKernels
 from cyclust._core.linalg.vectors cimport add_multiple, set_zero
 from cyclust._core.partition.slabs cimport Block, new_slabs, sum_slabs
 from cyclust._core.rows.packing cimport keep_packed, new_packed
-from cyclust._core.rows.reading cimport exact
+from cyclust._core.rows.reading cimport exact, keep_working
 from cyclust._core.runtime.cpu cimport F64, load_kernels
 from cyclust._core.runtime.matrix cimport row_range
 from cyclust._core.runtime.memory cimport (
@@ -33,7 +36,7 @@ cdef const ConditionalKernels* gaps = <const ConditionalKernels*>load_kernels("c
 cdef enum:
     UNPOLLED_COLUMNS = 32
     FETCHED_BYTES = 1 << 17
-    KEPT_CELLS = 1 << 17
+    KEPT_CELLS = 1 << 20
 
 
 cdef inline Py_ssize_t groups_size(Py_ssize_t k, Py_ssize_t d, bint oriented) noexcept nogil:
@@ -57,7 +60,7 @@ cdef Sheet new_sheet(
     sheet.shares = take_doubles(keep, rows)
     sheet.labels = <int32_t*>take_zeros(keep, rows, sizeof(int32_t))
     sheet.listed = <uint8_t*>take(keep, rows + PADDING, 1)
-    sheet.rows = take_doubles(keep, rows * padded(d))
+    sheet.rows = take_doubles(keep, rows * padded(d) * aligns_rows(k, d))
     sheet.deviations = <double*>take_zeros(keep, rows * padded(d) * oriented, sizeof(double))
     return sheet
 
@@ -70,12 +73,15 @@ cdef void open_expectation(
     cdef Desk* desk
     cdef int thread
     memset(state, 0, sizeof(Expectation))
-    state.packed = new_packed(X, F64, NULL, X.n)
+    state.rows = X[0]
+    state.packed = new_packed(&state.rows, F64, NULL, X.n)
     state.packed.origin = <double*>take_zeros(keep, d, sizeof(double))
     state.slabs = new_slabs(&state.packed, rows, statistics_size(k, d, oriented), keep)
     state.desks = <Desk*>take(keep, keep.run.n_threads, sizeof(Desk))
-    if X.incomplete:
+    if X.incomplete and coupled(oriented, n_empty):
         state.groups = take_doubles(keep, groups_size(k, d, oriented))
+    elif X.incomplete:
+        state.absences = take_doubles(keep, k * padded(d))
     if not state.desks:
         return
     rows = state.slabs.block_rows
@@ -83,20 +89,20 @@ cdef void open_expectation(
         desk = &state.desks[thread]
         desk.sheet = new_sheet(rows, k, d, oriented, keep)
         desk.buffer = take_doubles(keep, rows * d)
-        if X.incomplete:
+        if state.groups:
             desk.incomplete = take_labels(keep, rows)
             desk.slate.groups, desk.slate.missing = state.groups, take_indices(keep, d)
             desk.slate.gaps = take_doubles(keep, d * gaps.lanes)
             desk.slate.moments = take_doubles(keep, groups_size(k, d, oriented))
-            if coupled(oriented, n_empty):
-                desk.slate.system = take_doubles(keep, system_size(d) * gaps.lanes)
+            desk.slate.system = take_doubles(keep, system_size(d) * gaps.lanes)
 
 
 cdef Status keep_rows(Expectation* state, Scratch* keep) noexcept nogil:
-    cdef const Matrix* X = state.packed.X
-    if X.n * X.d <= KEPT_CELLS or (X.d <= NARROW and not X.single):
+    cdef Matrix* X = &state.rows
+    cdef Status status = keep_working(X, keep) if X.d > NARROW else OK
+    if status == OK and (X.n * X.d <= KEPT_CELLS or (X.d <= NARROW and not X.single)):
         return keep_packed(&state.packed, keep)
-    return OK
+    return status
 
 
 cdef void interleave_task(void* data, Py_ssize_t c, int thread) noexcept nogil:
@@ -174,23 +180,15 @@ cdef void add_expected(
                 out.squares[i] += summed[(1 + d + i) * lanes]
 
 
-cdef void add_observed(
-    const Gaussians* model, const Desk* desk, const double* rows, Py_ssize_t count, double* records
-) noexcept nogil:
-    cdef Py_ssize_t d = model.d, t, row, c, j
-    cdef double weight, gap
+cdef void add_absent(const Gaussians* model, double* records) noexcept nogil:
+    """An independent missing cell is expected at the mean, with its column's variance."""
+    cdef const double* root
     cdef Moments out
-    for t in range(count):
-        row = desk.incomplete[t]
-        c, weight = desk.sheet.labels[row], desk.sheet.weights[row]
-        out = moments_of(records, c, d, False)
-        out.weight[0] += weight
-        for j in range(d):
-            gap = rows[row * d + j] - model.means[c * padded(d) + j]
-            out.missing[j] += weight if isnan(gap) else 0.0
-            gap = 0.0 if isnan(gap) else gap
-            out.sums[j] += weight * gap
-            out.squares[j] += weight * gap * gap
+    cdef Py_ssize_t c, j
+    for c in range(model.k):
+        root, out = model.roots + c * padded(model.d), moments_of(records, c, model.d, False)
+        for j in range(model.d):
+            out.squares[j] += out.missing[j] / (root[j] * root[j]) if root[j] else 0.0
 
 
 cdef void write_verdicts(
@@ -237,42 +235,51 @@ cdef inline void look_ahead(const Matrix* X, const Block* block, Sheet* sheet) n
     sheet.upcoming_bytes = size if X.row_stride == X.d and size <= FETCHED_BYTES else 0
 
 
+cdef void add_moments(
+    const Expectation* state, Desk* desk, const double* rows, Py_ssize_t n_incomplete,
+    double* records,
+) noexcept nogil:
+    cdef const Gaussians* model = &state.model
+    cdef Sheet* sheet = &desk.sheet
+    cdef Summing summing = PRODUCTS if model.oriented and state.request != CENSUS else SQUARES
+    cdef Py_ssize_t t
+    if state.given or state.request == CENSUS:
+        tiles.harden(model.k, sheet)
+    if state.absences != NULL or (n_incomplete and state.request == CENSUS):
+        moments.add_rows(model, sheet, rows, INCOMPLETE, records)
+        return
+    if n_incomplete and state.request == EXPECTED:
+        add_expected(state, desk, rows, n_incomplete, records)
+    for t in range(n_incomplete):
+        sheet.factors[desk.incomplete[t]] = 0
+    if model.d <= NARROW and not n_incomplete:
+        moments.add_panels(model, sheet, summing == PRODUCTS, records)
+    elif n_incomplete < sheet.count:
+        moments.add_rows(model, sheet, rows, summing, records)
+
+
 cdef void add_block(void* data, const Block* block, double* sums) noexcept nogil:
     cdef const Expectation* state = <Expectation*>data
     cdef const Matrix* X = state.packed.X
-    cdef const Gaussians* model = &state.model
     cdef Desk* desk = &state.desks[block.thread]
     cdef Sheet* sheet = &desk.sheet
-    cdef bint products = model.oriented and state.request != CENSUS
-    cdef double* records = sums + <int>RECORDS
     cdef const double* rows = NULL
-    cdef Py_ssize_t n_incomplete = 0, t
+    cdef Py_ssize_t n_incomplete = 0
     sheet.panels, sheet.weights = <double*>block.panels.cells, <const double*>block.weights
     sheet.count, sheet.stride = block.count, round_up(block.count, state.packed.kernels.tile_rows)
     look_ahead(X, block, sheet)
     if X.incomplete or (X.d > NARROW and state.request != TOTALS):
         rows = exact.read(X, block.first, block.count, desk.buffer)
-    if X.incomplete:
+    if state.groups:
         n_incomplete = list_incomplete(rows, block.count, X.d, desk.incomplete)
     if state.given:
         memcpy(sheet.labels, state.given + block.first, block.count * sizeof(int32_t))
     else:
         weigh(state, desk, rows, n_incomplete, sums)
     if state.request == TOTALS:
-        write_verdicts(state.verdicts, model.k, sheet, block.first)
-        return
-    if state.given or state.request == CENSUS:
-        tiles.harden(model.k, sheet)
-    if n_incomplete and state.request == EXPECTED:
-        add_expected(state, desk, rows, n_incomplete, records)
-    elif n_incomplete and state.request == CENSUS:
-        add_observed(model, desk, rows, n_incomplete, records)
-    for t in range(n_incomplete):
-        sheet.factors[desk.incomplete[t]] = 0
-    if X.d <= NARROW and not n_incomplete:
-        moments.add_panels(model, sheet, products, records)
-    elif n_incomplete < block.count:
-        moments.add_rows(model, sheet, rows, products, records)
+        write_verdicts(state.verdicts, state.model.k, sheet, block.first)
+    else:
+        add_moments(state, desk, rows, n_incomplete, sums + <int>RECORDS)
 
 
 cdef Status accumulate(
@@ -284,14 +291,21 @@ cdef Status accumulate(
     state.model, state.request = gaussians_in(flat, X.d), request
     cdef bint oriented = state.model.oriented
     cdef double cycles = k * (3 + (X.d * X.d / 12.0 if oriented else X.d / 4.0))
-    if X.incomplete and (request == EXPECTED or not state.given):
+    if state.absences:
+        state.model.absences = state.absences
+        tiles.set_absences(&state.model)
+    elif state.groups != NULL and (request == EXPECTED or not state.given):
         status = parallel_for(
             state.slabs.run, interleave_task, state, round_up(k, gaps.lanes), cycles * X.d
         )
         cycles *= 4
     cdef Py_ssize_t records = 0 if request == TOTALS else k
     state.slabs.size = statistics_size(records, X.d, oriented and request != CENSUS)
-    return sum_slabs(&state.slabs, add_block, state, cycles, statistics) if status == OK else status
+    if status == OK:
+        status = sum_slabs(&state.slabs, add_block, state, cycles, statistics)
+    if status == OK and state.absences != NULL and request == EXPECTED:
+        add_absent(&state.model, statistics + <int>RECORDS)
+    return status
 
 
 cdef Source expectation_source(Expectation* state) noexcept nogil:
