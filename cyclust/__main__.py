@@ -5,16 +5,19 @@ import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 from importlib.util import find_spec
+from io import TextIOWrapper
 
 from cyclust import io
 from cyclust._command.analysis import analyse, summary
-from cyclust._command.arguments import parser
+from cyclust._command.arguments import in_options, parser, reading
 from cyclust._command.cleaning import Cleaning
 from cyclust._command.report import check_folder, write_report
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
+    if isinstance(sys.stdout, TextIOWrapper):  # A gene's name may be beyond the locale.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
         try:
@@ -31,14 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run(options: Namespace) -> None:
     if options.output:
         check_folder(options)
-    table = io.read_table(
-        options.table,
-        sep=options.sep,
-        decimal=options.decimal,
-        encoding=options.encoding,
-        missing=options.missing,
-        annotation_columns=options.ignore,
-    )
+    table = io.read_table(options.table, **reading(options))
     missing = table.isna().to_numpy().sum()
     print(f"Read {table.shape[0]:,} genes x {table.shape[1]:,} samples, {missing:,} cells missing.")
     cleaning = Cleaning(table, options)
@@ -53,7 +49,7 @@ def _run(options: Namespace) -> None:
 
 
 def _complain(kind: str, message: object) -> None:
-    print(f"cyclust: {kind}: {' '.join(str(message).split())}", file=sys.stderr)
+    print(f"cyclust: {kind}: {' '.join(in_options(str(message)).split())}", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import matplotlib.image
 import numpy as np
@@ -100,6 +101,34 @@ def test_an_earlier_result_is_replaced_only_on_request(run, counts, tmp_path):
     assert not (folder / "comparison.tsv").exists()
 
 
+ROWS = "a\t1.5\t2.5\t9.5\nb\t7.5\t2.5\t1.5\nc\t1.5\t3.5\t8.5\n"
+
+
+@pytest.mark.filterwarnings("always::cyclust.ClusteringWarning")
+@pytest.mark.parametrize(
+    ("text", "remedy", "genes"),
+    [
+        (ROWS, "--header no", 3),
+        ("locus_no x y z\n7157 1.5 2 9\n672 7.5 2 1\n675 1.5 3 8\n", "--ids yes", 3),
+        ("id\tx\ty\tz\na\t1,200\t3\t70\nb\t5\t2,000\t9\nc\t1\t4\t800\n", "--thousands ','", 3),
+        (f"id\tx\ty\tz\nTIME\t3\t1\t2\n{ROWS}", "--keep 'TIME'", 4),
+    ],
+)
+def test_a_doubt_about_the_file_names_an_option_that_settles_it(run, tmp_path, text, remedy, genes):
+    (tmp_path / "table.txt").write_text(text)
+    arguments = tmp_path / "table.txt", "-m", "average", "-k", 2
+    assert remedy in run(*arguments)[2]
+    status, out, err = run(*arguments, *shlex.split(remedy))
+    assert (status, err) == (0, "")
+    assert f"Read {genes} genes x 3 samples" in out
+
+
+def test_rows_are_ignored_and_a_tab_is_spelled(run, tmp_path):
+    (tmp_path / "table.txt").write_text(f"id\tx\ty\tz\n{ROWS}dose\t1\t2\t3\n")
+    _, out, _ = run(tmp_path / "table.txt", "-m", "average", "--sep", "\\t", "--ignore-row", "dose")
+    assert "Read 3 genes x 3 samples" in out
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -109,6 +138,7 @@ def test_an_earlier_result_is_replaced_only_on_request(run, counts, tmp_path):
         ([SPELLMAN, "-m", "best"], "kmeans, fuzzy_cmeans"),
         ([SPELLMAN, "-m", "ward", "--metric", "manhattan"], "manhattan"),
         ([SPELLMAN, "--log", "cpm"], "negative|no gene is left"),
+        ([SPELLMAN, "--encoding", "utf-9"], "unknown encoding"),
         ([SPELLMAN, "-o", SPELLMAN], "is a file"),
         ([DATA / "faithful.tsv.gz"], "--scale none"),
     ],
@@ -121,10 +151,13 @@ def test_errors_are_one_line(run, arguments, cause):
     assert any(part in err for part in cause.split("|"))
 
 
-def test_runs_as_a_module():
+def test_runs_as_a_module_in_any_locale(tmp_path):
+    (tmp_path / "table.txt").write_text(f"id\tx\ty\tz\n{ROWS}TNFα\t1\t1\t1\n", "utf-8")
     code = f"""
         import runpy, sys
-        sys.argv[1:] = [{str(SPELLMAN)!r}, "-m", "diana", "-k", "3"]
+        sys.argv[1:] = [{str(tmp_path / "table.txt")!r}, "-m", "diana", "-k", "2"]
         runpy.run_module("cyclust", run_name="__main__")
     """
-    assert "Chosen k: 3" in run_python(code)
+    printed = run_python(code, PYTHONIOENCODING="ascii")
+    assert "flat: gene 'TNF\\u03b1'" in printed
+    assert "Chosen k: 2" in printed

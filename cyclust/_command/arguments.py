@@ -3,13 +3,22 @@
 import argparse
 import re
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from cyclust._bindings.rows import METRICS
 from cyclust._config import __version__
 from cyclust._evaluation.methods import METHODS
 
 MOST_KS = 200
+ANSWERS = {"yes": True, "no": False}
+# The keywords of `read_table`, and the options that stand for them.
+READING = {
+    **{name: name for name in ("sep", "decimal", "thousands", "encoding", "header", "ids")},
+    "missing": "missing",
+    "annotation_columns": "ignore",
+    "annotation_rows": "ignore_row",
+    "keep": "keep",
+}
 
 
 class Parser(argparse.ArgumentParser):
@@ -67,12 +76,39 @@ def parser() -> Parser:
     )
 
     add = main.add_argument_group("reading").add_argument
-    add("--sep", help="the separator, if it is not found")
-    add("--decimal", help="the decimal mark, if it is not found")
+    add("--sep", type=_separator, help="the separator, or tab, if it is not found")
+    add("--decimal", metavar="MARK", help="the decimal mark, if it is not found")
+    add("--thousands", metavar="MARK", help="the mark that groups digits")
     add("--encoding", default="utf-8", help="(default: utf-8)")
-    add("--missing", action="append", default=[], metavar="TEXT", help="marks a missing cell")
-    add("--ignore", action="append", default=[], metavar="COLUMN", help="is not a sample")
+    add("--header", choices=ANSWERS, help="whether a line names the samples")
+    add("--ids", metavar="{yes,no,COLUMN}", help="whether the first column holds ids, or which")
+    several: dict[str, Any] = {"action": "append", "default": []}
+    add("--missing", metavar="TEXT", help="marks a missing cell", **several)
+    add("--ignore", metavar="COLUMN", help="is not a sample", **several)
+    add("--ignore-row", metavar="ROW", help="is not a gene", **several)
+    add("--keep", metavar="NAME", help="holds values, though named like an annotation", **several)
     return main
+
+
+def reading(options: argparse.Namespace) -> dict[str, Any]:
+    """The keywords for `read_table`."""
+    given = {keyword: getattr(options, name) for keyword, name in READING.items()}
+    return given | {key: ANSWERS.get(given[key], given[key]) for key in ("header", "ids")}
+
+
+def in_options(message: str) -> str:
+    """Spell the remedies of `read_table` as the command takes them."""
+
+    def option(found: re.Match[str]) -> str:
+        value = {"True": "yes", "False": "no"}.get(found[2], found[2])
+        return f"--{READING[found[1]].replace('_', '-')} {value}".rstrip()
+
+    message = re.sub(r" Pass allow_empty=True .*", "", message)
+    return re.sub(rf"(?<= )({'|'.join(READING)})=(True|False|'[^']*'|)", option, message)
+
+
+def _separator(text: str) -> str:
+    return "\t" if text in ("tab", "\\t") else text
 
 
 def _whole(text: str) -> int:

@@ -34,4 +34,5 @@ class Options:
 
 def as_names(names: str | Iterable[str]) -> frozenset[str]:
     """Take one name or several."""
-    return frozenset([names] if isinstance(names, str) else map(str, names))
+    several = isinstance(names, Iterable) and not isinstance(names, str)
+    return frozenset(map(str, names) if several else [str(names)])

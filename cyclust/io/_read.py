@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 import numpy as np
 
 from cyclust._optional import require
+from cyclust.io._atomic import FilePath
 from cyclust.io._body import read_body
 from cyclust.io._head import read_head
 from cyclust.io._layout import Layout, find_layout
@@ -54,14 +55,12 @@ class AnnotatedTable:
 
 @overload
 def read_table(
-    path: str | os.PathLike[str], *, annotations: Literal[False] = False, **options: Any
+    path: FilePath, *, annotations: Literal[False] = False, **options: Any
 ) -> DataFrame: ...
 @overload
-def read_table(
-    path: str | os.PathLike[str], *, annotations: Literal[True], **options: Any
-) -> AnnotatedTable: ...
+def read_table(path: FilePath, *, annotations: Literal[True], **options: Any) -> AnnotatedTable: ...
 def read_table(  # type: ignore[misc]
-    path: str | os.PathLike[str],
+    path: FilePath,
     *,
     annotations: bool = False,
     sep: str | None = None,
@@ -140,7 +139,7 @@ def read_table(  # type: ignore[misc]
     return table if annotations else table.values
 
 
-def _local_file(path: str | os.PathLike[str]) -> Path:
+def _local_file(path: FilePath) -> Path:
     file = Path(path).expanduser()
     if "://" in os.fspath(path) and not file.exists():
         raise TableError("only local files are read. Download it first")

@@ -1,6 +1,7 @@
 """The numbered lines of a local text file."""
 
 import bz2
+import codecs
 import gzip
 import lzma
 import zlib
@@ -25,6 +26,12 @@ class TextFile:
 
     path: Path
     encoding: str
+
+    def __post_init__(self) -> None:
+        try:
+            codecs.lookup(self.encoding)
+        except LookupError as error:
+            raise ValueError(f"{error}; try 'utf-8', 'cp1252' or 'utf-16'") from None
 
     @contextmanager
     def lines(self) -> Iterator[Iterator[Line]]:
