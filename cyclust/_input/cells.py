@@ -82,6 +82,7 @@ def load_cells(X: Any, argument: str = "X") -> Cells:
         return Cells(as_cells(X.X, argument).values, X.obs_names.to_numpy(), X.var_names.to_numpy())
     if is_instance(X, "polars", "DataFrame"):
         names = np.array(X.columns, object)
+        refuse_columns([dtype.is_temporal() for dtype in X.dtypes], names, argument)
         return Cells(_floats(X.to_numpy(), argument, None, names), None, names)
     if hasattr(X, "nnz"):
         raise TypeError(f"{argument} is sparse, which is not supported; pass {argument}.toarray()")
@@ -119,6 +120,13 @@ def name_some(indices: Any, names: Names, noun: str = "row") -> str:
     shown = [str(i) if names is None else repr(str(names[i])) for i in indices[:5]]
     more = f" and {len(indices) - 5:,} more" if len(indices) > 5 else ""
     return f"{noun}{'s' if len(indices) != 1 else ''} {', '.join(shown)}{more}"
+
+
+def refuse_columns(unfit: list[bool], names: Names, argument: str) -> None:
+    """For frames that would turn dates or text into numbers unasked."""
+    if any(unfit):
+        where = name_some(np.flatnonzero(unfit), names, "column")
+        raise TypeError(f"{argument} has no numbers in {where}; keep only the numeric columns")
 
 
 def _is_ready(array: NDArray[Any]) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyclust._bindings.calls import Call
-from cyclust._input.cells import Cells, for_core, is_instance, is_lazy
+from cyclust._input.cells import Cells, for_core, is_instance, is_lazy, refuse_columns
 from cyclust._input.chunks import Block, Chunks, Job, Merge, RowTask, Value, on_rows
 from cyclust._optional import require
 
@@ -22,7 +22,9 @@ def as_dask_array(X: Any) -> Cells:
     """A Dask array, frame or series, or an xarray around one, as an array of known shape."""
     names = None
     if hasattr(X, "to_dask_array"):
-        names = X.columns.to_numpy() if X.ndim == 2 else None
+        if X.ndim == 2:
+            names = X.columns.to_numpy()
+            refuse_columns([t.kind not in "biuf" and t != "category" for t in X.dtypes], names, "X")
         plain = X.ndim == 1 or all(isinstance(dtype, np.dtype) for dtype in X.dtypes)
         X = (X if plain else X.astype(float)).to_dask_array()
     elif not is_instance(X, "dask.array", "Array"):

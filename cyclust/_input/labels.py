@@ -1,5 +1,6 @@
 """Labels of any hashable kind as numbers from 0."""
 
+from dataclasses import is_dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -30,9 +31,12 @@ def as_labels(
         labels, names = labels.to_numpy(), labels.index.to_numpy()
     elif hasattr(labels, "labels"):
         labels, names = labels.labels, getattr(labels, "row_names", None)
-    if isinstance(labels, list | tuple) and len(
-        {type(label) for label in labels} - {int, np.int64}
-    ):
+    elif is_dataclass(labels):
+        raise TypeError(
+            f"{argument} must be labels or a flat clustering, such as tree.cut(k) or "
+            f"selection.result; not {type(labels).__name__}"
+        )
+    if isinstance(labels, list | tuple) and set(map(type, labels)) - {int, np.int64}:
         values = np.fromiter(labels, object, len(labels))
     else:
         values = np.ma.filled(labels.astype(object), np.nan) if np.ma.is_masked(labels) else labels
@@ -41,7 +45,7 @@ def as_labels(
         count = f"each of the {n:,} rows" if n else "each row"
         raise ValueError(f"{argument} must hold one label for {count}; its shape is {values.shape}")
     encoded = _encode(in_row_order(values, names, row_names), argument)
-    if encoded.names.dtype.kind in "fO":
+    if encoded.names.dtype.kind in "fOMm":
         absent = [code for code, name in enumerate(encoded.names) if is_missing(name)]
         if absent:
             rows = name_some(np.flatnonzero(np.isin(encoded.codes, absent)), row_names)

@@ -33,6 +33,12 @@ def real_number(argument: str, value: Any, least: float, most: float = math.inf)
     return float(value)
 
 
+def true_or_false(argument: str, value: Any) -> bool:
+    if not isinstance(value, Integral | np.bool_) or value not in (0, 1):
+        raise TypeError(f"{argument} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def one_of(argument: str, value: Any, names: Collection[str]) -> str:
     if not isinstance(value, str) or value not in names:
         raise ValueError(f"{argument} must be one of {', '.join(map(repr, names))}; not {value!r}")

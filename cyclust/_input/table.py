@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 # The metrics under which a cluster has a mean.
 CENTER_METRICS = ("euclidean", "cosine", "correlation", "spearman")
 MOST_ROWS = 2**40
+# Float64 cannot hold the squares of two rows that differ more in size, in any one unit.
+WIDEST_RATIO = 1e150
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,7 @@ def as_table(
         _check_distance_shape(cells.values)
     else:
         check_shape(cells.values, "precomputed" in metrics)
-    weights = None if sample_weight is None else _weights(sample_weight, cells)
+    weights = None if sample_weight is None else as_weights(sample_weight, cells)
     return Table(*cells, metric, weights, checked_rows(cells, metric, weights, call))
 
 
@@ -73,9 +75,24 @@ def checked_rows(
 ) -> Rows:
     """Survey cells of a checked shape, which may be a block that begins at ``first_row``."""
     try:
-        return Rows(cells.values, metric, weights, call)
+        rows = Rows(cells.values, metric, weights, call)
     except CoreError as error:
         raise ValueError(_explain(error.args[0], cells, metric, first_row)) from None
+    if rows.peak > 1e100 and metric in ("euclidean", "sqeuclidean"):
+        _refuse_giants(cells, first_row)
+    return rows
+
+
+def _refuse_giants(cells: Cells, first_row: int) -> None:
+    """One stand-in for infinity would silently put all the ordinary rows at distance 0."""
+    sizes = np.maximum(np.fmax.reduce(cells.values, 1), -np.fmin.reduce(cells.values, 1))
+    giants = np.flatnonzero(sizes / WIDEST_RATIO > sizes.min(where=sizes > 0, initial=np.inf))
+    if giants.size:
+        raise ValueError(
+            f"X has values of up to {sizes.max():.2g} in "
+            f"{name_some(first_row + giants, cells.row_names)}, beside which the distances of its "
+            "smallest rows would vanish; replace them, or mark them as missing with NaN"
+        )
 
 
 def as_new_rows(X: Any, d: int, column_names: Names, metric: str, call: Call) -> Table:
@@ -198,7 +215,7 @@ def refuse_distances(values: Floats, metrics: Collection[str]) -> None:
         )
 
 
-def _weights(sample_weight: Any, cells: Cells) -> NDArray[np.float64]:
+def as_weights(sample_weight: Any, cells: Cells) -> NDArray[np.float64]:
     given = as_cells(sample_weight, "sample_weight")
     check_weight_shape(given.values, len(cells.values))
     weights = np.ascontiguousarray(

@@ -14,6 +14,7 @@ from cyclust._input.options import (
     real_number,
     running,
     seed_from,
+    true_or_false,
     whole_number,
 )
 from cyclust._input.sources import as_source
@@ -105,6 +106,7 @@ def kmeans(
     """
     n_init, max_iter = whole_number("n_init", n_init, 1), whole_number("max_iter", max_iter, 0)
     tol, seed = None if tol is None else real_number("tol", tol, 0), seed_from(rng)
+    refine = true_or_false("refine", refine)
     with running(n_threads, progress, "k-means") as call:
         table = as_source(X, metric, call, metrics=CENTER_METRICS, sample_weight=sample_weight)
         k = cluster_count(k, table.n)

@@ -16,6 +16,7 @@ from cyclust._input.options import (
     real_number,
     running,
     seed_from,
+    true_or_false,
     whole_number,
 )
 from cyclust._input.sources import as_source
@@ -221,13 +222,12 @@ def som(
     >>> result.predict([[3], [20]])
     array([1, 2], dtype=int32)
     """
-    if not isinstance(toroidal, bool | np.bool_):
-        raise TypeError(f"toroidal must be True or False, not {toroidal!r}")
+    toroidal = true_or_false("toroidal", toroidal)
     hexagonal = one_of("grid", grid, ("hexagonal", "rectangular")) == "hexagonal"
     plan = Plan(
         (0, 0) if shape is None else _as_shape(shape, hexagonal and toroidal),
         hexagonal,
-        bool(toroidal),
+        toroidal,
         one_of("method", method, ("batch", "online")) == "online",
         one_of("neighborhood", neighborhood, ("gaussian", "bubble")) == "bubble",
         _as_range("radius", radius, 1e9),
@@ -245,7 +245,7 @@ def som(
             raise ValueError("a codebook as init needs the shape of its grid too")
         if shape is None:
             found = core.default_shape(
-                stand_in(table, seed, call).rows, table.n, hexagonal, plan.toroidal, call
+                stand_in(table, seed, call).rows, table.n, hexagonal, toroidal, call
             )
             plan = plan._replace(shape=found)
         k = math.prod(plan.shape)
@@ -260,7 +260,7 @@ def som(
         seed=seed,
         shape=plan.shape,
         grid=grid,
-        toroidal=plan.toroidal,
+        toroidal=toroidal,
         **names_of(table),
         **fit,
     )

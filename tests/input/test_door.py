@@ -1,6 +1,7 @@
 """Whatever form the rows come in, they mean the same; and bad ones are named."""
 
 import anndata
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -8,13 +9,14 @@ import pytest
 import scipy.sparse
 from scipy.spatial.distance import pdist, squareform
 
-from cyclust import kmeans, metrics
+from cyclust import agglomerative, kmeans, metrics
 
 from support import FOUR_POINTS, R, blobs
 
 WHOLE = np.round(blobs(120, 5, 3) * 8)
 HOLED = np.where(R(0).random(WHOLE.shape) < 0.1, np.nan, WHOLE)
 GENES = pd.DataFrame(WHOLE[:8], [f"g{i}" for i in range(8)], list("abcde"))
+DAYS = np.array(["2020-01-01", "2020-01-02", "2020-01-09"], "M8[ms]")
 
 
 def unaligned(X):
@@ -92,6 +94,9 @@ def spoiled(row, value):
         (spoiled(["g0", "g4"], 0.1), {"metric": "correlation"}, ValueError, "in rows 'g0', 'g4'"),
         (spoiled("g7", 0), {"metric": "cosine"}, ValueError, "all zero in row 'g7'"),
         ([[1, "2"], [3, 4]], {}, TypeError, "text \\('2'\\) in row 0, column 1"),
+        (spoiled("g6", 1e300), {}, ValueError, r"up to 1e\+300 in row 'g6'.*would vanish"),
+        (pl.DataFrame({"day": DAYS, "x": [1, 2, 3]}), {}, TypeError, "no numbers in column 'day'"),
+        (dd.from_pandas(GENES.astype({"b": str})), {}, TypeError, "no numbers in column 'b'"),
         ([[1, 2], [3]], {}, ValueError, "same length"),
         (WHOLE + 1j, {}, ValueError, "complex"),
         (WHOLE[:, 0], {}, ValueError, "reshape"),
@@ -104,6 +109,7 @@ def spoiled(row, value):
         (WHOLE, {"init": WHOLE[:3]}, ValueError, "init must have shape \\(2, 5\\)"),
         (WHOLE, {"init": WHOLE[:2] * np.nan}, ValueError, "init has missing"),
         (WHOLE, {"n_init": 2.5}, TypeError, "n_init must be a whole number"),
+        (WHOLE, {"refine": "no"}, TypeError, "refine must be True or False"),
         (WHOLE, {"n_threads": 0}, ValueError, "n_threads must be at least 1"),
         (WHOLE, {"tol": np.nan}, ValueError, "tol must be a finite number"),
         (WHOLE, {"rng": -1}, ValueError, "rng must be"),
@@ -115,6 +121,22 @@ def spoiled(row, value):
 def test_bad_input_is_named(X, options, error, message):
     with pytest.raises(error, match=message):
         kmeans(X, 2, **options)
+
+
+@pytest.mark.parametrize("giant", [1e120, 1e149, 1e151, 1e200, np.finfo(float).max])
+def test_a_giant_cell_is_refused_before_it_hides_the_other_distances(giant):
+    X, fit = np.r_[FOUR_POINTS, [[-giant]]], kmeans(FOUR_POINTS, 4, init=FOUR_POINTS)
+    for call, expected in [
+        (lambda: agglomerative(X, linkage="single").linkage[:3, 2], [1, 2, 4]),
+        (lambda: fit.predict(X)[:4], [0, 1, 2, 3]),
+    ]:
+        if giant < 1e150:
+            np.testing.assert_allclose(call(), expected, 1e-15)
+        else:
+            with pytest.raises(ValueError, match="in row 4, beside which"):
+                call()
+    heights = agglomerative(X / 8, linkage="single", metric="manhattan").linkage[:3, 2]
+    np.testing.assert_allclose(heights * 8, [1, 2, 4], 1e-15)
 
 
 def test_distances_are_not_taken_for_data():
@@ -150,7 +172,15 @@ def test_labels_of_any_hashable_kind(labels):
     assert metrics.silhouette(FOUR_POINTS, labels) == metrics.silhouette(FOUR_POINTS, [0, 0, 1, 1])
 
 
-@pytest.mark.parametrize("absent", [None, np.nan, pd.NA])
-def test_missing_labels_are_refused(absent):
+@pytest.mark.parametrize(
+    "labels",
+    [*([0, 0, 1, absent] for absent in (None, np.nan, pd.NA)), np.array([0, 0, 1, "NaT"], "M8[D]")],
+)
+def test_missing_labels_are_refused(labels):
     with pytest.raises(ValueError, match="labels is missing in row 3"):
-        metrics.silhouette(FOUR_POINTS, [0, 0, 1, absent])
+        metrics.silhouette(FOUR_POINTS, labels)
+
+
+def test_a_tree_is_not_taken_for_labels():
+    with pytest.raises(TypeError, match=r"such as tree.cut\(k\).*not Tree"):
+        metrics.silhouette(FOUR_POINTS, agglomerative(FOUR_POINTS))
