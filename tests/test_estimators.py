@@ -3,6 +3,7 @@ import pickle
 
 import anndata
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from scipy.spatial.distance import pdist, squareform
@@ -199,6 +200,37 @@ def test_distances_are_those_that_the_fit_minimises(metric):
     np.testing.assert_array_equal(distances.argmin(1), model.labels_)
     assert np.square(distances.min(1)).sum() == pytest.approx(model.inertia_)
     assert model.score(X) == pytest.approx(-model.inertia_)
+
+
+@pytest.mark.parametrize(("unit", "cell"), [(1, 1e-200), (1e200, 1), (1e-200, 0), (1e-200, 1)])
+def test_distances_from_rows_of_another_size(unit, cell):
+    centers = np.c_[[3.0, 8.0]] * unit
+    model = KMeans(2, init=centers).fit(centers)
+    np.testing.assert_allclose(model.transform([[cell]]), np.abs(centers.T - cell), 1e-15)
+
+
+def test_a_score_beyond_float64_is_minus_infinity():
+    X = THREE_GROUPS * 1e200
+    assert KMeans(3).fit(X).score(X, sample_weight=THREE_LABELS) == -np.inf
+
+
+@pytest.mark.parametrize("cls", [KMeans, GaussianMixture])
+def test_weights_of_a_score_are_checked_and_matched_by_name(cls):
+    X = table("iris")
+    model, weights = cls(2, random_state=0).fit(X), X.iloc[:, 0]
+    assert model.score(X, sample_weight=weights[::-1]) == model.score(X, sample_weight=weights)
+    assert model.score(X, sample_weight=np.arange(150) < 9) == pytest.approx(model.score(X[:9]))
+    with pytest.raises(ValueError, match="sample_weight must be finite and not negative"):
+        model.score(X, sample_weight=-weights)
+
+
+@pytest.mark.parametrize(
+    "form", [list, lambda X: X.astype(object), lambda X: [[1, 2], [3, pd.NA], [40, 50]]]
+)
+def test_missing_cells_of_lists_and_objects_stay_missing(form):
+    X = np.ma.masked_equal([[1, 2], [3, 99], [40, 50]], 99)
+    centers = KMeans(2, random_state=0).fit(form(X)).cluster_centers_
+    np.testing.assert_array_equal(centers, [[2, 2], [40, 50]])
 
 
 @pytest.mark.parametrize("threshold", [0, 1, 2, 2.5])

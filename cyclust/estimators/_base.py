@@ -1,11 +1,14 @@
 """What the scikit-learn estimators share: their input, their seeds and their distances."""
 
+import math
+from contextlib import suppress
 from functools import cache
 from inspect import signature
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.spatial.distance import cdist
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
@@ -15,10 +18,9 @@ from sklearn.base import (
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array
 
-from cyclust._input.cells import Names, is_instance
+from cyclust._input.cells import Names, as_cells, is_instance
 from cyclust._input.options import Rng, running
 from cyclust._input.table import Table, as_new_rows, as_table
-from cyclust._optional import require
 
 RandomState = Rng | np.random.RandomState
 
@@ -56,13 +58,11 @@ class Estimator(BaseEstimator):
 
     def _table(self, X: Any, least_rows: int = 1) -> Any:
         """Leave to scikit-learn what is no plain table, for the errors that its users know."""
+        if isinstance(X, list | tuple) or _holds_objects(X):
+            with suppress(TypeError, ValueError):
+                X = as_cells(X).values
         shape: Any = getattr(X, "shape", ())
-        if (
-            len(shape) == 2
-            and shape[0] >= least_rows
-            and shape[1]
-            and getattr(X, "dtype", None) != np.dtype(object)
-        ):
+        if len(shape) == 2 and shape[0] >= least_rows and shape[1] and not _holds_objects(X):
             return X
         return check_array(
             X,
@@ -122,30 +122,45 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """The distance from each row to each centre."""
-        rows = self._working(X).rows
-        cells, centers = rows.working(), self.cluster_centers_ * rows.scale
-        distances = require("scipy.spatial.distance").cdist(cells, centers)
-        if rows.incomplete:
+        table = self._checked(X)
+        cells, centers, scale = self._in_one_unit(table)
+        distances = cdist(cells, centers)
+        if table.rows.incomplete:
             partial = np.flatnonzero(np.isnan(cells).any(1))
             cells = cells[partial]
             for j, center in enumerate(centers):
                 distances[partial, j] = np.sqrt(np.nansum(np.square(cells - center), 1))
-        return distances / rows.scale
+        with np.errstate(over="ignore"):
+            return distances / scale
 
     def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the weighted sum of squared distances from the rows to their nearest centres."""
-        table = self._working(X, sample_weight)
-        nearest = self._partition().predict(table, n_threads=self.n_threads)
-        residuals = table.rows.working() / table.rows.scale - self.cluster_centers_[nearest]
-        errors = np.nansum(np.square(residuals), 1)
-        return -float(errors.sum() if table.weights is None else errors @ table.weights)
+        table = self._checked(X, sample_weight)
+        cells, centers, scale = self._in_one_unit(table)
+        cells -= centers[self._partition().predict(table, n_threads=self.n_threads)]
+        errors = np.nansum(np.square(cells), 1)
+        total = errors.sum() if table.weights is None else errors @ table.weights
+        return -float(total) / scale / scale
 
-    def _working(self, X: Any, sample_weight: ArrayLike | None = None) -> Table:
+    def _checked(self, X: Any, sample_weight: ArrayLike | None = None) -> Table:
         fit = self._partition()
         with running(self.n_threads) as call:
             d = fit.centers.shape[1]
             table = as_new_rows(self._new_rows(X), d, fit.column_names, fit.metric, call)
             return as_table(table, fit.metric, call, sample_weight=sample_weight)
+
+    def _in_one_unit(self, table: Table) -> tuple[NDArray[np.float64], NDArray[np.float64], float]:
+        """The working rows and the centres, in units in which no square overflows."""
+        cells, centers, scale = table.rows.working(), self.cluster_centers_, table.rows.scale
+        reach = float(np.abs(centers).max())
+        if reach * scale > 2.0**44 or not table.rows.peak:
+            wider = math.ldexp(1, min(-math.frexp(reach)[1], 1023))
+            cells, scale = cells / scale * wider, wider
+        return cells, centers * scale, scale
+
+
+def _holds_objects(X: Any) -> bool:
+    return isinstance(X, np.ndarray) and X.dtype == object
 
 
 def _column_names(X: Any) -> Names:

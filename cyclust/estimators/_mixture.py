@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import DensityMixin
 
+from cyclust._input.cells import Cells, is_instance
 from cyclust._input.options import cluster_count
+from cyclust._input.table import as_weights
 from cyclust._methods.mixture import gaussian_mixture
 from cyclust.estimators._base import Predictor, RandomState, as_rng
 
@@ -102,8 +104,12 @@ class GaussianMixture(DensityMixin, Predictor):
 
     def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """The mean of `score_samples`."""
-        weights = None if sample_weight is None else np.asarray(sample_weight)
-        return float(np.average(self.score_samples(X), weights=weights))
+        densities = self.score_samples(X)
+        if sample_weight is None:
+            return float(densities.mean())
+        row_names = X.index.to_numpy() if is_instance(X, "pandas", "DataFrame") else None
+        weights = as_weights(sample_weight, Cells(densities, row_names))
+        return float(densities @ (weights / weights.sum()))
 
     def bic(self, X: Any) -> float:
         """The Bayesian information criterion on X. Lower is better."""
