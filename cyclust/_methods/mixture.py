@@ -116,7 +116,8 @@ class MixtureResult(SoftPartition):
         rows = generator.standard_normal((n, d))
         for c, center in enumerate(self.centers):
             chosen = labels == c
-            rows[chosen] = center + self._color(rows[chosen], c) / self.scale
+            with np.errstate(over="ignore"):
+                rows[chosen] = center + self._color(rows[chosen], c) / self.scale
         return (rows, labels) if return_labels else rows
 
     def _color(self, noise: Doubles, c: int) -> Doubles:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,7 +27,7 @@ def profiles(
     X: Any,
     labels: Any,
     *,
-    clusters: Iterable[Any] | None = None,
+    clusters: Any = None,
     x: ArrayLike | None = None,
     max_lines: int = 300,
     label: str = "",
@@ -43,7 +42,7 @@ def profiles(
     X : array-like or DataFrame
         Drawn as it is. Standardise rows that were clustered by correlation.
     labels : Clustering or sequence
-    clusters : iterable, optional
+    clusters : label or iterable of labels, optional
         The labels of the clusters to draw. By default all, which may be up to 100.
     x : array-like of shape (d,), optional
         Where the columns stand, such as their times. By default they are evenly spaced and named.
@@ -91,8 +90,10 @@ def profiles(
     return figure
 
 
-def _chosen(labels: Labels, clusters: Iterable[Any] | None) -> list[int]:
+def _chosen(labels: Labels, clusters: Any) -> list[int]:
     codes = {name: code for code, name in enumerate(labels.names)}
+    if isinstance(clusters, str) or not (clusters is None or np.iterable(clusters)):
+        clusters = [clusters]
     wanted = list(codes if clusters is None else clusters)
     if absent := [name for name in wanted if name not in codes]:
         raise ValueError(f"clusters names {absent[0]!r}, but no row has that label")

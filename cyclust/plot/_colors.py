@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyclust._input.labels import Labels
+from cyclust._input.options import whole_number
 from cyclust._optional import require
 from cyclust.plot._canvas import INK, MISSING
 
@@ -27,7 +28,7 @@ def cluster_colors(k: int) -> NDArray[np.float64]:
     >>> cluster_colors(3).shape
     (3, 4)
     """
-    colors = require("matplotlib.colors")
+    colors, k = require("matplotlib.colors"), whole_number("k", k, 0)
     steps = np.arange(max(k - len(_CLUSTERS), 0))
     hsv = np.c_[steps * _GOLDEN % 1, 0.45 + 0.2 * (steps % 3), 0.9 - 0.25 * (steps % 2)]
     more = np.c_[colors.hsv_to_rgb(hsv), np.ones(len(steps))]

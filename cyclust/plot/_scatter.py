@@ -123,13 +123,13 @@ def _draw_ellipses(ax: Axes, mixture: MixtureResult, plane: _Plane, level: Any) 
     radius = np.sqrt(-2 * np.log1p(-level))  # The chi-squared quantile, with 2 degrees of freedom.
     centers = (mixture.centers - plane.origin) @ plane.axes
     colors = label_colors(np.arange(mixture.k))
-    for center, covariance, color in zip(centers, mixture.covariances, colors, strict=True):
+    for center, covariance, color in zip(centers, mixture.scaled_covariances, colors, strict=True):
         full = covariance.ndim == 2
         turned = covariance @ plane.axes if full else covariance[:, None] * plane.axes
         variances, directions = np.linalg.eigh(plane.axes.T @ turned)
         ellipse = require("matplotlib.patches").Ellipse(
             center,
-            *(2 * radius * np.sqrt(variances.clip(0))),
+            *(2 * radius * np.sqrt(variances.clip(0)) / mixture.scale),
             angle=np.degrees(np.arctan2(directions[1, 0], directions[0, 0])),
             facecolor=(*color[:3], 0.07),
             edgecolor=color,

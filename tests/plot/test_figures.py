@@ -103,6 +103,7 @@ def test_profiles_show_the_rows_by_membership_and_their_mean():
     X = blobs(60, 5, 2, missing=0.1)
     result = cyclust.fuzzy_cmeans(X, 2, m=2, rng=0)
     ax = plot.profiles(X, result, clusters=[1], x=[4, 3, 2, 1, 0]).axes[0]
+    assert plot.profiles(X, result, clusters=1).axes[0].get_title("left") == ax.get_title("left")
     members = X[result.labels == 1][result.memberships[result.labels == 1, 1].argsort(), ::-1]
     lines = ax.collections[0]
     np.testing.assert_array_equal([path.vertices[:, 1] for path in lines.get_paths()], members)
