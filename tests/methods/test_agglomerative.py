@@ -127,6 +127,21 @@ def test_missing_cells_are_left_out_pair_by_pair(metric):
         replay(tree_of(X, linkage, metric), taken, linkage, atol=1e-13)
 
 
+@pytest.mark.parametrize(("d", "missing"), [(23, 0.1), (140, 0.6)])
+@pytest.mark.parametrize("shape", ["spikes", "near twins", "far away", "tied"])
+@pytest.mark.parametrize("metric", METRICS)
+def test_no_digits_are_lost_in_the_gaps_of_another_row(metric, shape, d, missing):
+    X = SHAPES.get(shape, SHAPES["random"])(45, d)
+    if shape == "spikes":
+        X[np.arange(45), R(0).integers(d, size=45)] *= np.geomspace(1, 1e9, 45)
+    if shape == "near twins":
+        X = X[np.arange(45) % 4] + X * np.geomspace(1e-4, 0.1, 45)[:, None]
+    X[R(1).random(X.shape) < missing] = np.nan
+    D = distances(X - 1.7e9 if shape == "far away" and "correlation" in metric else X, metric)
+    for linkage in LINKAGES[:3]:
+        replay(tree_of(X, linkage, metric), D, linkage, atol=1e-14)
+
+
 @settings(max_examples=150, deadline=None, derandomize=True)
 @given(
     st.sampled_from(LINKAGES),

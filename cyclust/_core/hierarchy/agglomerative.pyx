@@ -20,23 +20,26 @@ from cyclust._core.hierarchy.edges cimport Edges, open_edges
 from cyclust._core.hierarchy.members cimport merge_early
 from cyclust._core.hierarchy.pooling cimport Members, list_rows, take_members
 from cyclust._core.hierarchy.spanning cimport span
-from cyclust._core.hierarchy.square cimport fill_square, square_stride
+from cyclust._core.hierarchy.square cimport fill_square, square_stride, take_square
 from cyclust._core.hierarchy.triangle cimport Triangle, open_triangle, row_start
 from cyclust._core.hierarchy.twins cimport merge_twins
-from cyclust._core.kernels.linkages cimport COMPLETE, MEDIAN, SINGLE, is_reducible, on_squares
+from cyclust._core.kernels.linkages cimport (
+    AVERAGE, COMPLETE, MEDIAN, SINGLE, WEIGHTED, is_reducible, on_squares,
+)
 from cyclust._core.kernels.merging cimport SPARE_ROWS, MergingKernels
 from cyclust._core.kernels.shortlists cimport MOST_NEIGHBORS
 from cyclust._core.rows.packing cimport Packed
 from cyclust._core.rows.pairs cimport from_working_distance, open_pairs
 from cyclust._core.runtime.cpu cimport F64, load_kernels
-from cyclust._core.runtime.matrix cimport EUCLIDEAN, has_centers, is_given, is_spherical
+from cyclust._core.runtime.matrix cimport (
+    EUCLIDEAN, SQUARED_EUCLIDEAN, has_centers, is_given, is_spherical,
+)
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take, take_doubles
 from cyclust._core.runtime.sizes cimport clamp
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, INFINITE_CELL, NO_MEMORY, OK
 
 cdef enum:
     MOST_ROWS = 1 << 30
-    MANY_COLUMNS = 2048     # beyond these, filling is most of the work, and a triangle fills faster
 
 cdef const MergingKernels* kernels = <const MergingKernels*>load_kernels("merging", F64)
 
@@ -57,8 +60,6 @@ cdef bint rows_suffice(const Matrix* X, Linkage linkage) noexcept nogil:
 cdef bint are_few(const Matrix* X, Linkage linkage) noexcept nogil:
     """Whether a square matrix beats the space that these rows would otherwise get."""
     cdef bint boxed = are_points(X) and suits_kdtree(X)
-    if X.d > MANY_COLUMNS and not is_given(X.metric):
-        return False
     if not rows_suffice(X, linkage):
         return X.n < (1500 if boxed else 4000)
     return X.n <= (200 if boxed else 400 if linkage == SINGLE else 1500)
@@ -98,16 +99,15 @@ cdef Status by_rows(const Matrix* X, Linkage linkage, Merge* merges, Run* run) n
 cdef Status by_square(const Matrix* X, Linkage linkage, Merge* merges, Run* run) noexcept nogil:
     cdef Scratch scratch = new_scratch(run)
     cdef Py_ssize_t stride = square_stride(X.n)
-    cdef double* cells = take_doubles(&scratch, (X.n + SPARE_ROWS) * stride)
+    cdef double* cells = take_square(&scratch, X.n)
+    cdef double* spare = take_doubles(&scratch, SPARE_ROWS * stride)
+    cdef bint unsquared = on_squares(linkage) and is_given(X.metric)
     cdef Packed rows
     cdef Status status = NO_MEMORY if scratch.failed else open_pairs(&rows, X, NULL, X.n, &scratch)
     if status == OK:
-        status = fill_square(&rows, cells, stride, True, run)
+        status = fill_square(&rows, cells, True, run)
     if status == OK:
-        run.done, run.total = 0, X.n - 1
-        status = kernels.merge_square(
-            linkage, is_spherical(X.metric), cells, X.n, stride, merges, run
-        )
+        status = kernels.merge_square(linkage, unsquared, cells, X.n, stride, spare, merges, run)
     return release(&scratch, status)
 
 
@@ -135,6 +135,25 @@ cdef Status by_matrix(const Matrix* X, Linkage linkage, Merge* merges, Run* run)
     return release(&scratch, merge_all(&clusters) if status == OK else status)
 
 
+cdef inline Matrix without_roots(Matrix X, Linkage linkage) noexcept nogil:
+    """Only a mean of Euclidean distances needs their roots before the end."""
+    if X.metric == EUCLIDEAN and linkage != AVERAGE and linkage != WEIGHTED:
+        X.metric = SQUARED_EUCLIDEAN
+    return X
+
+
+cdef Status restore_heights(const Matrix* X, Linkage linkage, Merge* merges) noexcept nogil:
+    cdef bint squared = on_squares(linkage) or without_roots(X[0], linkage).metric != X.metric
+    cdef double height, factor = 2 if is_spherical(X.metric) else 1     # 1 - r is half a square
+    cdef Py_ssize_t i
+    for i in range(X.n - 1):
+        height = sqrt(factor * merges[i].height) if squared else merges[i].height
+        merges[i].height = from_working_distance(X, height)
+        if merges[i].height == INFINITY:
+            return INFINITE_CELL
+    return OK
+
+
 cdef Status agglomerative(const Matrix* X, Linkage linkage, double* tree, Run* run) noexcept nogil:
     if not (SINGLE <= linkage <= MEDIAN and 1 <= X.n <= MOST_ROWS):
         return BAD_ARGUMENT
@@ -142,21 +161,17 @@ cdef Status agglomerative(const Matrix* X, Linkage linkage, double* tree, Run* r
         return BAD_ARGUMENT
     cdef Scratch scratch = new_scratch(run)
     cdef Merge* merges = <Merge*>take(&scratch, X.n, sizeof(Merge))
-    cdef bint stored = needs_matrix(X, linkage), squared = on_squares(linkage)
+    cdef Matrix rows = without_roots(X[0], linkage)
+    cdef bint stored = needs_matrix(X, linkage)
     cdef MergeOrder listed = CHILDREN_FIRST if is_reducible(linkage) else AS_LISTED
-    cdef Py_ssize_t i
     if scratch.failed:
         return release(&scratch, NO_MEMORY)
     if linkage == SINGLE and not stored:
-        listed, squared = SPANNING_EDGES, are_points(X) and X.metric == EUCLIDEAN
+        listed = SPANNING_EDGES
     run.done, run.total = 0, X.n - 1
-    cdef Status status = (by_matrix if stored else by_rows)(X, linkage, merges, run)
-    for i in range(X.n - 1 if status == OK else 0):
-        merges[i].height = from_working_distance(
-            X, sqrt(merges[i].height) if squared else merges[i].height
-        )
-        if merges[i].height == INFINITY:
-            status = INFINITE_CELL
+    cdef Status status = (by_matrix if stored else by_rows)(&rows, linkage, merges, run)
+    if status == OK:
+        status = restore_heights(X, linkage, merges)
     if status == OK:
         status = write_linkage(merges, X.n, listed, tree, run)
     run.done = run.total = X.n - 1

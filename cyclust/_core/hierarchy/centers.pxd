@@ -9,6 +9,7 @@ from cyclust._core.runtime.status cimport Status
 cdef struct Centers:
     Clusters* clusters
     Points points
+    double divisor      # of a single row
     bint boxed          # which of the two indexes is in use
     KdTree tree
     Screen screen
@@ -20,8 +21,8 @@ cdef bint are_points(const Matrix* X) noexcept nogil
 # Whether a k-d tree beats looking at every point.
 cdef bint suits_kdtree(const Matrix* X) noexcept nogil
 
-# Give single rows, which `are_points`, the space of their centres. Its distances are squared, also
-# under the Euclidean metric.
+# Give single rows, which `are_points`, the space of their centres. Its distances are the
+# metric's, except that Euclidean ones are squared.
 cdef Status open_centers(
     Centers* centers, Clusters* clusters, const Matrix* X, Scratch* keep
 ) noexcept nogil

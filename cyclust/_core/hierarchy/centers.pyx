@@ -61,7 +61,7 @@ cdef void unite(void* state, Py_ssize_t a, Py_ssize_t b, Union ab) noexcept nogi
     cdef const double* other = points.cells + b * points.d
     cdef Py_ssize_t j
     if ab.linkage == WARD:
-        points.divisors[a] = 0.5 / (ab.size_a + ab.size_b)
+        points.divisors[a] = centers.divisor / (ab.size_a + ab.size_b)
     elif not on_squares(ab.linkage):
         points.spreads[a] = (
             ab.share_a * points.spreads[a] + ab.share_b * points.spreads[b]
@@ -120,8 +120,8 @@ cdef Status open_centers(
     cdef Py_ssize_t n = X.n, d = X.d, j
     cdef double* shift = take_doubles(keep, d)
     cdef double* origin = take_doubles(keep, d)
-    cdef bint halved = is_spherical(X.metric) and not on_squares(clusters.linkage)
     centers.clusters, centers.boxed = clusters, suits_kdtree(X)
+    centers.divisor = 1.0 if is_spherical(X.metric) else 0.5
     centers.points = Points(
         <double*>take(keep, n, d * sizeof(double)), take_doubles(keep, n), take_doubles(keep, n), d
     )
@@ -131,7 +131,7 @@ cdef Status open_centers(
     find_shift(X, shift, origin, keep.run)
     for j in range(d):
         origin[j] = X.origin[j] - shift[j]
-    cdef Copy copy = Copy(X, centers.points, shift, 1.0 if halved else 0.5)
+    cdef Copy copy = Copy(X, centers.points, shift, centers.divisor)
     cdef Status status = parallel_for(
         keep.run, copy_task, &copy, ceil_div(n, rows_per_read(X) * READS_PER_TASK), 2.0 * n * d
     )

@@ -14,7 +14,7 @@ found wins, and the root keeps its sides.
 from libc.math cimport INFINITY
 
 from cyclust._core.hierarchy.nodes cimport Node
-from cyclust._core.hierarchy.square cimport fill_square, square_stride
+from cyclust._core.hierarchy.square cimport fill_square, square_stride, take_square
 from cyclust._core.kernels.min_plus cimport (
     PATCH, PATCH_ROOM, MinPlusKernels, View, patch_columns, transposed, view_from,
 )
@@ -197,11 +197,11 @@ cdef Status trace_back(Paths* paths, Ends* ends, double* linkage) noexcept nogil
 cdef Status order_leaves(
     const Tree* tree, const Matrix* X, double* linkage, Run* run
 ) noexcept nogil:
-    cdef Py_ssize_t v, n = tree.n, stride = square_stride(n)
+    cdef Py_ssize_t v, n = tree.n
     if X.n != n or n == 1:
         return OK if X.n == n else BAD_ARGUMENT
     cdef Scratch scratch = new_scratch(run)
-    cdef View square = View(<double*>take(&scratch, n, stride * sizeof(double)), stride, 1)
+    cdef View square = View(take_square(&scratch, n), square_stride(n), 1)
     cdef Paths paths = Paths(
         tree, square, take_doubles(&scratch, min(n // 2, <Py_ssize_t>BAND) * n),
         <double*>take_zeros(&scratch, run.n_threads * PATCH_ROOM, sizeof(double)), run, OK,
@@ -212,7 +212,7 @@ cdef Status order_leaves(
         return release(&scratch, OK)
     paths.status = open_pairs(&rows, X, tree.leaves, n, &scratch)
     if paths.status == OK:
-        paths.status = fill_square(&rows, square.cells, stride, False, run)
+        paths.status = fill_square(&rows, square.cells, False, run)
     run.done, run.total = 0, n * (n - 1) // 2
     for v in range(n, 2 * n - 1):
         join_halves(&paths, tree.nodes[v])

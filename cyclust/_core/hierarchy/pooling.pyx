@@ -10,7 +10,7 @@ from libc.string cimport memset
 from cyclust._core.kernels.linkages cimport COMPLETE
 from cyclust._core.rows.packing cimport Packed, Stage, panel_kernels
 from cyclust._core.rows.pairs cimport (
-    Block, block_at, measure_strip, open_pairs, spare_size, take_block_stages,
+    Block, block_at, measure_strip, open_pairs, pair_cycles, spare_size, take_block_stages,
 )
 from cyclust._core.rows.sweeps cimport Strip
 from cyclust._core.runtime.cpu cimport F64
@@ -148,5 +148,5 @@ cdef Status sweep_clusters(
         return release(&scratch, NO_MEMORY)
     cut_bands(&sweep, step)
     return release(
-        &scratch, parallel_for(run, band_task, &sweep, sweep.n_bands, (2 + X.d / 32.0) * n * X.n)
+        &scratch, parallel_for(run, band_task, &sweep, sweep.n_bands, pair_cycles(X) * n * X.n)
     )

@@ -8,12 +8,13 @@ rows are wide enough to dwarf it, gets its whole matrix at once. Memory is linea
 from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
-from cyclust._core.hierarchy.square cimport fill_square, square_stride
+from cyclust._core.hierarchy.square cimport fill_square, square_stride, take_square
 from cyclust._core.rows.given cimport given_distance
 from cyclust._core.rows.pairs cimport (
-    block_at, measure_strip, open_pairs, pair_distance, spare_size, take_block_stages, tile_of,
+    block_at, measure_strip, open_pairs, pair_cycles, pair_distance, spare_size, take_block_stages,
+    tile_of,
 )
-from cyclust._core.rows.reading cimport copy_row
+from cyclust._core.rows.reading cimport copy_filled_row
 from cyclust._core.rows.sweeps cimport block_rows
 from cyclust._core.runtime.matrix cimport is_given
 from cyclust._core.runtime.memory cimport take_doubles, take_indices, take_labels
@@ -81,18 +82,21 @@ cdef Status open_cache(
     cdef double* origin = take_doubles(keep, spare_size(X))
     cache.X, cache.run = X[0], keep.run
     cache.whole, cache.stride = count <= whole_limit(X), square_stride(count)
-    cache.rows = take_doubles(keep, (count if cache.whole else SLOTS) * cache.stride)
+    if cache.whole:
+        cache.rows = take_square(keep, count)
+    else:
+        cache.rows = take_doubles(keep, SLOTS * cache.stride)
     if keep.failed:
         return NO_MEMORY
     memcpy(order, members, count * sizeof(Py_ssize_t))
-    if not (is_given(X.metric) or X.incomplete):
-        copy_row(X, crowded_row(X, members, count, origin), origin)
+    if not is_given(X.metric):
+        copy_filled_row(X, crowded_row(X, members, count, origin), X.origin, origin)
         cache.X.origin = origin
     cdef Status status = open_pairs(&cache.members, &cache.X, order, count, keep)
     if status != OK:
         return status
     if cache.whole:
-        return fill_square(&cache.members, cache.rows, cache.stride, True, keep.run)
+        return fill_square(&cache.members, cache.rows, True, keep.run)
     return open_slots(cache, keep)
 
 
@@ -153,5 +157,5 @@ cdef Status fetch_rows(RowCache* cache, const int32_t* places, Py_ssize_t count)
     cache.block = block_at(&cache.wanted, 0, count, cache.wanted_stage)
     return parallel_for(
         cache.run, look_up_task if is_given(cache.X.metric) else measure_task, &fetch,
-        ceil_div(n, fetch.step), (2 + cache.X.d / 16.0) * n * count,
+        ceil_div(n, fetch.step), pair_cycles(&cache.X) * n * count,
     )

@@ -21,9 +21,9 @@ from cyclust._core.hierarchy.row_cache cimport (
     ABSENT, MOST_FETCHED, RowCache, cached_row, fetch_rows, forget_row, open_cache,
 )
 from cyclust._core.kernels.sides cimport SideKernels, Sides
+from cyclust._core.rows.pairs cimport pair_cycles
 from cyclust._core.rows.sweeps cimport Strip, sweep_pairs
 from cyclust._core.runtime.cpu cimport F64, load_kernels
-from cyclust._core.runtime.matrix cimport SPEARMAN, is_given
 from cyclust._core.runtime.memory cimport (
     Scratch, new_scratch, release, take_doubles, take_indices, take_labels,
 )
@@ -35,7 +35,7 @@ cdef const SideKernels* kernels = <const SideKernels*>load_kernels("sides", F64)
 
 cdef double DRIFT = 1e-13           # the error of inherited sums, as a share of the cluster's peak
 cdef double SHRUNK = 1e-4           # the share of it below which they are stale
-cdef double TASK_CYCLES = 5e7
+cdef double TASK_CYCLES = 2e7
 
 cdef enum:
     FEW_ROWS = 16
@@ -278,14 +278,6 @@ cdef Status divide(void* method, Cluster cluster, Run* run) noexcept nogil:
     elif status == OK:
         status = peel(state, cluster, &cache)
     return release(&scratch, status)
-
-
-cdef double pair_cycles(const Matrix* X) noexcept nogil:
-    if is_given(X.metric):
-        return 20
-    if X.incomplete:
-        return 4 + X.d * (20 if X.metric == SPEARMAN else 1)
-    return 4 + X.d / 6.0
 
 
 cdef Status splinter_all(const Matrix* X, bint maxcut, Division* division, Run* run) noexcept nogil:

@@ -23,8 +23,8 @@ cdef struct Triangle:
     const int32_t* queries
     Py_ssize_t n_queries, step
 
-# Give the clusters that `members` lists the space of a matrix, in `cells`. Its distances are
-# squared if the linkage asks for it. NO_DISTANCE if a pair of rows has none.
+# Give the clusters that `members` lists the space of a matrix, in `cells`. Given distances
+# are squared if the linkage asks for it. NO_DISTANCE if a pair of rows has none.
 cdef Status open_triangle(
     Triangle* triangle, Clusters* clusters, const Matrix* X, const Members* members, double* cells,
     Scratch* keep,

@@ -12,7 +12,7 @@ from cyclust._core.hierarchy.pooling cimport sweep_clusters
 from cyclust._core.kernels.linkages cimport on_squares, to_union
 from cyclust._core.kernels.shortlists cimport Shortlists, clear, list_of, offer_all
 from cyclust._core.rows.sweeps cimport Strip
-from cyclust._core.runtime.matrix cimport is_spherical
+from cyclust._core.runtime.matrix cimport is_given
 from cyclust._core.runtime.memory cimport take_doubles, take_labels
 from cyclust._core.runtime.sizes cimport ceil_div, clamp
 from cyclust._core.runtime.status cimport NO_DISTANCE, NO_MEMORY, OK
@@ -37,8 +37,7 @@ cdef enum:
 
 cdef void fill(void* job, const Strip* strip, int thread) noexcept nogil:
     cdef Triangle* triangle = <Triangle*>job
-    cdef bint squared = on_squares(triangle.clusters.linkage)
-    cdef bint spherical = is_spherical(triangle.X.metric)
+    cdef bint squared = on_squares(triangle.clusters.linkage) and is_given(triangle.X.metric)
     cdef const double* distances = strip.distances
     cdef double* row
     cdef Py_ssize_t i, j, count
@@ -46,7 +45,7 @@ cdef void fill(void* job, const Strip* strip, int thread) noexcept nogil:
         row = triangle.cells + row_start(i) + strip.tile_first
         count = min(strip.tile_count, i + 1 - strip.tile_first)
         for j in range(count):
-            row[j] = distances[j] * ((2 if spherical else distances[j]) if squared else 1)
+            row[j] = distances[j] * (distances[j] if squared else 1)
         for j in range(count if triangle.X.incomplete else 0):
             if isnan(distances[j]):
                 triangle.unmeasured = True

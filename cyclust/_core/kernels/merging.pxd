@@ -4,12 +4,13 @@ from cyclust._core.runtime.threads cimport Run
 
 
 cdef enum:
-    SPARE_ROWS = 5
+    SPARE_ROWS = 6
 
 cdef struct MergingKernels:
-    # Make all n - 1 merges of a symmetric matrix, which is overwritten. Its rows are whole cache
-    # lines, and SPARE_ROWS more follow them.
+    # Make all n - 1 merges of a symmetric matrix, which is overwritten: children first if the
+    # linkage is reducible, and else in their final order. Under `unsquared` the cells are squared
+    # first. The rows are padded to whole tiles, and `spare` has room for SPARE_ROWS of them.
     Status (*merge_square)(
-        Linkage linkage, bint spherical, double* cells, Py_ssize_t n, Py_ssize_t stride,
-        Merge* merges, Run* run,
+        Linkage linkage, bint unsquared, double* cells, Py_ssize_t n, Py_ssize_t stride,
+        double* spare, Merge* merges, Run* run,
     ) noexcept nogil

@@ -1,36 +1,49 @@
-"""A whole tree from a small square matrix, closest pair first (Müllner 2011, "generic").
+"""A whole tree from a small square matrix, which is read and written by rows.
 
-Each pair is the charge of its younger cluster: only that one's row is up to date, and its key is a
-lower bound of its distances to the older ones. So no column is ever written. A key is found again
-when it is the least and its partner is gone. That is O(n) searches of a row in practice, and at
-worst O(n^2), which is why the matrix must be small. Of equal distances the first slot wins.
+A union's distances are written in its own row only. An older cluster copies them when its row is
+next needed, which is cheap because a nearest-neighbour chain keeps few unions alive. Centroid and
+median take the closest pair instead (Müllner 2011, "generic"): O(n) searches of a row in practice,
+and at worst O(n^2). Ties: a chain turns back, and otherwise the first slot wins.
 """
 # precision: f64
 
 from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
+from libc.string cimport memmove
 
 from cyclust._core.kernels.linkages cimport (
-    AVERAGE, CENTROID, COMPLETE, SINGLE, WARD, Union, on_squares, to_union, union_of,
+    AVERAGE, CENTROID, COMPLETE, SINGLE, WARD, Union, is_reducible, on_squares, to_union, union_of,
 )
 from cyclust._core.kernels.vector cimport (
-    LANES, MOST_LANES, choose, equal, lane, less, load, real, splat, vec, vmin, zip_high, zip_low,
+    LANES, MOST_LANES, TILE_PANELS, choose, equal, lane, less, load, real, splat, vec, vmax, vmin,
+    zip_high, zip_low,
 )
 from cyclust._core.runtime.sizes cimport round_up
 from cyclust._core.runtime.status cimport OK, STOPPED
 from cyclust._core.runtime.threads cimport stopped
 
+cdef enum:
+    STEPS_PER_POLL = 512
+
+# Times count the merges made.
+cdef struct Times:
+    int32_t birth
+    int32_t update      # of its row
+
 cdef struct Square:
+    Linkage linkage
     double* cells
     Py_ssize_t n, stride
     # By slot:
-    double* births          # rows count from 0 and unions from n; infinite once absorbed
+    double* bars            # 0 for a cluster, and infinite once it is absorbed
     double* sizes
-    double* keys
+    Times* times
+    double* keys            # the distance to its partner
     Py_ssize_t* partners
     int32_t* unions         # those alive, oldest first
-    Py_ssize_t n_unions
+    Py_ssize_t n_unions, made
+    Merge* merges
 
 
 cdef inline vec smallest(vec values) noexcept nogil:
@@ -42,35 +55,54 @@ cdef inline vec smallest(vec values) noexcept nogil:
     return values
 
 
-cdef inline vec older(const double* values, const double* births, double birth) noexcept nogil:
-    return choose(less(load(<real*>births), splat(birth)), load(<real*>values), splat(INFINITY))
+cdef inline vec alive(const double* values, const double* bars, Py_ssize_t j) noexcept nogil:
+    return vmax(load(<real*>values + j), load(<real*>bars + j))
 
 
-cdef inline Py_ssize_t least(
-    const double* values, const double* births, double birth, Py_ssize_t count, double* value
-) noexcept nogil:
-    """The least value of a slot that is older than `birth`, and the first such slot."""
-    cdef vec best = splat(INFINITY), where = splat(0), at, next
-    cdef double[MOST_LANES] places
-    cdef Py_ssize_t j
-    for j in range(LANES):
-        places[j] = j
-    at = load(<real*>places)
-    for j from 0 <= j < count by LANES:
-        next = older(values + j, births + j, birth)
+cdef Py_ssize_t least(const double* values, const double* bars, Py_ssize_t count) noexcept nogil:
+    """The first live slot with the least value. It looks on to the end of a tile."""
+    cdef vec best = splat(INFINITY), where = splat(0), at = splat(0), next
+    cdef double[4 * MOST_LANES] places
+    cdef Py_ssize_t j, width = TILE_PANELS * LANES
+    cdef int p
+    for j from 0 <= j < count by width:
+        next = alive(values, bars, j)
+        for p in range(1, TILE_PANELS):
+            next = vmin(alive(values, bars, j + p * LANES), next)
         where = choose(less(next, best), at, where)
-        best, at = vmin(next, best), at + splat(LANES)
+        best, at = vmin(next, best), at + splat(width)
     next = smallest(best)
-    value[0] = lane(next, 0)
-    return <Py_ssize_t>lane(smallest(choose(equal(best, next), where, splat(INFINITY))), 0)
+    j = <Py_ssize_t>lane(smallest(choose(equal(best, next), where, splat(INFINITY))), 0)
+    for p in range(TILE_PANELS * LANES):
+        places[p] = p
+    where = splat(INFINITY)
+    for p in range(TILE_PANELS):
+        at = load(<real*>places + p * LANES)
+        where = vmin(choose(equal(alive(values, bars, j + p * LANES), next), at, where), where)
+    return j + <Py_ssize_t>lane(smallest(where), 0)
 
 
-cdef inline void search(Square* square, Py_ssize_t a) noexcept nogil:
-    cdef double birth = square.births[a]
-    square.partners[a] = least(
-        square.cells + a * square.stride, square.births, birth, min(<Py_ssize_t>birth, square.n),
-        square.keys + a,
-    )
+cdef inline double* current_row(Square* square, Py_ssize_t a) noexcept nogil:
+    cdef double* row = square.cells + a * square.stride
+    cdef const double* column = square.cells + a
+    cdef const int32_t* unions = square.unions
+    cdef const Times* times = square.times
+    cdef Py_ssize_t i = square.n_unions - 1, stride = square.stride
+    cdef int32_t update = times[a].update
+    while i >= 0 and times[unions[i]].birth > update:
+        row[unions[i]] = column[unions[i] * stride]
+        i -= 1
+    square.times[a].update = square.made
+    return row
+
+
+cdef inline Py_ssize_t search(Square* square, Py_ssize_t a, Py_ssize_t count) noexcept nogil:
+    """The nearest cluster to a, at least among the first `count` slots."""
+    cdef double* row = current_row(square, a)
+    row[a] = INFINITY
+    cdef Py_ssize_t nearest = least(row, square.bars, count)
+    square.keys[a] = row[nearest]
+    return nearest
 
 
 cdef inline void update(
@@ -80,23 +112,24 @@ cdef inline void update(
     cdef const double* sizes = square.sizes
     cdef Py_ssize_t j
     ab.linkage = linkage
-    for j in range(round_up(square.n, 8)):
+    for j in range(round_up(square.n, LANES)):
         to_a[j] = to_union(ab, to_a[j], to_b[j], sizes[j])
 
 
-cdef inline void unite(Square* square, Py_ssize_t a, Py_ssize_t b, Union ab) noexcept nogil:
-    """Make a's row that of the union. Of the two, b is the older."""
-    cdef double* to_a = square.cells + a * square.stride
-    cdef double* to_b = square.cells + b * square.stride
-    cdef Py_ssize_t i, c, kept = 0
-    for i in range(square.n_unions):
-        c = square.unions[kept] = square.unions[i]
-        kept += c != a and c != b
-        if square.births[c] > square.births[b]:
-            to_b[c] = square.cells[c * square.stride + b]
-            if square.births[c] > square.births[a]:
-                to_a[c] = square.cells[c * square.stride + a]
-    square.unions[kept], square.n_unions = a, kept + 1
+cdef inline void retire(Square* square, Py_ssize_t slot) noexcept nogil:
+    cdef Py_ssize_t i = square.n_unions - 1
+    if square.times[slot].birth:
+        while square.unions[i] != slot:
+            i -= 1
+        square.n_unions -= 1
+        memmove(square.unions + i, square.unions + i + 1, (square.n_unions - i) * sizeof(int32_t))
+
+
+cdef void merge(Square* square, Py_ssize_t a, Py_ssize_t b, double height) noexcept nogil:
+    """The union takes slot a."""
+    cdef Union ab = union_of(square.linkage, height, square.sizes[a], square.sizes[b])
+    cdef double* to_a = current_row(square, a)
+    cdef const double* to_b = current_row(square, b)
     if ab.linkage == SINGLE:
         update(SINGLE, ab, to_a, to_b, square)
     elif ab.linkage == COMPLETE:
@@ -107,43 +140,76 @@ cdef inline void unite(Square* square, Py_ssize_t a, Py_ssize_t b, Union ab) noe
         update(CENTROID, ab, to_a, to_b, square)
     else:
         update(AVERAGE, ab, to_a, to_b, square)
+    retire(square, a)
+    retire(square, b)
+    square.merges[square.made] = Merge(a, b, height)
+    square.made += 1
+    square.unions[square.n_unions], square.times[a] = a, Times(square.made, square.made)
+    square.n_unions += 1
     square.sizes[a] += square.sizes[b]
+    square.bars[b] = INFINITY
+
+
+cdef inline bint interrupted(const Square* square, Py_ssize_t step, Run* run) noexcept nogil:
+    run.done = square.made
+    return step % STEPS_PER_POLL == 0 and stopped(run)
+
+
+cdef Status follow_chain(Square* square, Run* run) noexcept nogil:
+    """A cluster in the chain has the one before it as its partner; the first has itself."""
+    cdef Py_ssize_t* partners = square.partners
+    cdef Py_ssize_t tip = 0, next, before, steps = 0
+    partners[0] = 0
+    while square.made < square.n - 1:
+        steps += 1
+        if interrupted(square, steps, run):
+            return STOPPED
+        before, next = partners[tip], search(square, tip, square.n)
+        # Only rounding can lead further back into the chain; that is a tie too.
+        if before != tip and (partners[next] >= 0 or square.keys[before] <= square.keys[tip]):
+            merge(square, before, tip, square.keys[before])
+            tip = partners[before]
+            partners[before] = before if tip == before else -1
+        else:
+            partners[next], tip = tip, next
+    return OK
+
+
+cdef Status merge_closest(Square* square, Run* run) noexcept nogil:
+    """A key bounds a cluster's distances to the older ones, and is found again when it is the
+    least and its partner has changed."""
+    cdef Py_ssize_t a, b, steps = 0
+    for a in range(square.n):
+        square.partners[a] = search(square, a, a + 1)
+    while square.made < square.n - 1:
+        steps += 1
+        if interrupted(square, steps, run):
+            return STOPPED
+        a = least(square.keys, square.bars, square.n)
+        b = square.partners[a]
+        if square.bars[b] == 0 and square.times[b].birth <= square.times[a].update:
+            merge(square, a, b, square.keys[a])
+        square.partners[a] = search(square, a, square.n)
+    return OK
 
 
 cdef Status merge_square(
-    Linkage linkage, bint spherical, double* cells, Py_ssize_t n, Py_ssize_t stride, Merge* merges,
-    Run* run,
+    Linkage linkage, bint unsquared, double* cells, Py_ssize_t n, Py_ssize_t stride, double* spare,
+    Merge* merges, Run* run,
 ) noexcept nogil:
-    cdef double* spare = cells + n * stride
     cdef Square square = Square(
-        cells, n, stride, spare, spare + stride, spare + 2 * stride,
-        <Py_ssize_t*>(spare + 3 * stride), <int32_t*>(spare + 4 * stride), 0,
+        linkage, cells, n, stride, spare, spare + stride, <Times*>(spare + 2 * stride),
+        spare + 3 * stride, <Py_ssize_t*>(spare + 4 * stride), <int32_t*>(spare + 5 * stride), 0, 0,
+        merges,
     )
-    cdef Py_ssize_t a, b, j, made = 0, steps = 0
-    cdef double height
-    cdef double* row
+    cdef Py_ssize_t a, j
     for a in range(stride):
-        square.births[a], square.sizes[a], square.keys[a] = a if a < n else INFINITY, 1, INFINITY
-    for a in range(n):
-        row = cells + a * stride
-        for j in range(n, stride):
-            row[j] = 0
-        for j in range(stride if on_squares(linkage) else 0):
-            row[j] *= 2 if spherical else row[j]
-        search(&square, a)
-    while made < n - 1:
-        run.done, steps = made, steps + 1
-        if steps % 512 == 0 and stopped(run):
-            return STOPPED
-        a = least(square.keys, square.births, INFINITY, n, &height)
-        b = square.partners[a]
-        if square.births[b] < square.births[a]:
-            unite(&square, a, b, union_of(linkage, height, square.sizes[a], square.sizes[b]))
-            merges[made] = Merge(a, b, height)
-            square.births[a], square.births[b] = n + made, INFINITY
-            made += 1
-        search(&square, a)
-    return OK
+        square.bars[a], square.sizes[a], square.times[a] = 0 if a < n else INFINITY, 1, Times(0, 0)
+        square.keys[a], square.partners[a] = INFINITY, -1
+    for a in range(n if unsquared else 0):
+        for j in range(n):
+            cells[a * stride + j] *= cells[a * stride + j]
+    return follow_chain(&square, run) if is_reducible(linkage) else merge_closest(&square, run)
 
 
 cdef MergingKernels kernels = MergingKernels(merge_square)

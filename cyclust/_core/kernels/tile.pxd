@@ -37,12 +37,6 @@ cdef enum Term:
     SHARED_SQUARE           # (x - y)^2
     SHARED_ABSOLUTE         # |x - y|
     SHARED_LARGEST          # the running maximum of that
-    SHARED_COUNT            # 1
-    SHARED_X
-    SHARED_Y
-    SHARED_XX
-    SHARED_YY
-    SHARED_XY
 
 # The broadcast vectors: row-major, or `packed` in panels. Those past `count` repeat the last.
 cdef struct Others:
@@ -78,11 +72,6 @@ cdef inline vec add_term(Term term, vec sum, vec x, vec y) noexcept nogil:
         return sum + vmax(vabs(gap), splat(0))
     if term == SHARED_LARGEST:
         return vmax(vabs(gap), sum)
-    if term >= SHARED_COUNT:
-        return sum + (
-            power(x, 2 if term == SHARED_XX else term == SHARED_X or term == SHARED_XY)
-            * power(y, 2 if term == SHARED_YY else term == SHARED_Y or term == SHARED_XY)
-        )
     if term == OBSERVED_SQUARE:
         gap = choose(observed(x), gap, splat(0))
     if term == SHARED_SQUARE:

@@ -27,13 +27,18 @@ cdef Block block_at(
     const Packed* packed, Py_ssize_t first, Py_ssize_t count, Stage* stage
 ) noexcept nogil
 
-# The tile that starts `offset` rows into a block.
+# The rest of a block, or its one tile, from `offset` rows on, which are whole tiles.
+cdef Block block_from(Block block, Py_ssize_t offset) noexcept nogil
 cdef Block tile_of(Block block, Py_ssize_t offset) noexcept nogil
 
 # out[i * tile_rows + j] = the distance from row i of `others` to row j of `tile`, or NaN if they
 # have none. `out` has room for others.count rounded up to 4; the padding is arbitrary. The blocks
-# may be of two matrices with the same metric, scale and origin. `spare` is one thread's.
+# may be of two matrices with the same metric, scale, origin and `incomplete`. `spare` is one
+# thread's.
 cdef void measure_strip(Block others, Block tile, double* out, double* spare) noexcept nogil
+
+# About what one distance of a strip costs.
+cdef double pair_cycles(const Matrix* X) noexcept nogil
 
 # The distance from row a of A to row b of B, by direct differences.
 cdef double pair_distance(

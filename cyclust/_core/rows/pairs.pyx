@@ -6,7 +6,8 @@ of its rows is flat over the shared columns.
 
 from libc.math cimport NAN, fabs, isnan, sqrt
 
-from cyclust._core.kernels.strips cimport DIRECT_COLUMNS
+from cyclust._core.kernels.gaps cimport GapKernels
+from cyclust._core.kernels.strips cimport DIRECT_COLUMNS, Measure, Unsettled
 from cyclust._core.rows.given cimport given_distance
 from cyclust._core.rows.packing cimport (
     keep_packed, new_packed, panels_at, panels_from, row_at, take_stages,
@@ -22,14 +23,15 @@ from cyclust._core.runtime.memory cimport take, take_zeros
 from cyclust._core.runtime.status cimport NO_MEMORY, OK
 
 cdef enum:
-    SMALL_COPY = 1 << 22        # cells; up to here float32 rows are kept in float64 too
-    LARGEST_COPY = 1 << 26
+    SMALL_COPY = 1 << 25        # bytes; up to here float32 rows are kept in float64 too
+    LARGEST_COPY = 1 << 29
 
 cdef struct Sides:
     Block others, tile
     double* spare
 
 strip_kernels = <const StripKernels*>load_kernels("strips", F64)
+cdef const GapKernels* gap_kernels = <const GapKernels*>load_kernels("gaps", F64)
 
 
 cdef inline bint one_by_one(const Matrix* X) noexcept nogil:
@@ -37,8 +39,12 @@ cdef inline bint one_by_one(const Matrix* X) noexcept nogil:
     return is_given(X.metric) or (X.metric == SPEARMAN and X.incomplete)
 
 
+cdef inline bint by_angles(const Matrix* X) noexcept nogil:
+    return X.incomplete and is_spherical(X.metric)
+
+
 cdef inline bint expands(const Matrix* X) noexcept nogil:
-    return not (X.incomplete or X.d <= DIRECT_COLUMNS or X.metric in (MANHATTAN, CHEBYSHEV))
+    return by_angles(X) or (X.d > DIRECT_COLUMNS and X.metric not in (MANHATTAN, CHEBYSHEV))
 
 
 cdef Status open_pairs(
@@ -47,11 +53,13 @@ cdef Status open_pairs(
     packed[0] = new_packed(X, F64, order, n)
     if one_by_one(X):
         return OK
-    if not expands(X):
+    if X.incomplete:
+        packed.kernels = &gap_kernels.zeroed if expands(X) else &gap_kernels.plain
+    if by_angles(X) or not expands(X):
         packed.origin = <double*>take_zeros(keep, X.d, sizeof(double))
     if keep.failed:
         return NO_MEMORY
-    if n * X.d > (SMALL_COPY if X.single else LARGEST_COPY):
+    if n * X.d * packed.kernels.cell_bytes > (SMALL_COPY if X.single else LARGEST_COPY):
         return OK
     return keep_packed(packed, keep)
 
@@ -70,12 +78,26 @@ cdef Block block_at(
     return Block(packed, first, count, panels_at(packed, first, count, stage))
 
 
-cdef Block tile_of(Block block, Py_ssize_t offset) noexcept nogil:
+cdef Block block_from(Block block, Py_ssize_t offset) noexcept nogil:
     block.first += offset
-    block.count = min(block.count - offset, block.packed.kernels.tile_rows)
+    block.count -= offset
     if block.panels.cells:
         block.panels = panels_from(block.packed, block.panels, offset)
     return block
+
+
+cdef Block tile_of(Block block, Py_ssize_t offset) noexcept nogil:
+    block = block_from(block, offset)
+    block.count = min(block.count, block.packed.kernels.tile_rows)
+    return block
+
+
+cdef double pair_cycles(const Matrix* X) noexcept nogil:
+    if is_given(X.metric):
+        return 5
+    if one_by_one(X):
+        return 20.0 * X.d
+    return 6 + X.d / 8.0 if X.incomplete else 2 + X.d / 16.0
 
 
 cdef double settle(void* context, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
@@ -102,13 +124,15 @@ cdef void look_up(Block others, Block tile, double* out) noexcept nogil:
 cdef void measure_strip(Block others, Block tile, double* out, double* spare) noexcept nogil:
     cdef const Matrix* X = tile.packed.X
     cdef Sides sides = Sides(others, tile, spare)
+    cdef Measure measure = gap_kernels.measure if X.incomplete else strip_kernels.measure
     cdef Py_ssize_t i, j, width = tile.packed.kernels.tile_rows
     if is_given(X.metric):
         look_up(others, tile, out)
         return
     if not one_by_one(X):
-        strip_kernels.measure(
-            X, expands(X), others.panels, others.count, tile.panels, out, settle, &sides
+        measure(
+            X, expands(X), others.panels, others.count, tile.panels,
+            Unsettled(out, settle, &sides),
         )
         return
     for i in range(others.count):

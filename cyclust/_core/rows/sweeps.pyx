@@ -6,7 +6,7 @@ meets block r - i. No block plays twice in a round, so a visit may write to the 
 
 from cyclust._core.rows.packing cimport Stage
 from cyclust._core.rows.pairs cimport (
-    Block, block_at, measure_strip, spare_size, take_block_stages, tile_of,
+    Block, block_at, measure_strip, pair_cycles, spare_size, take_block_stages, tile_of,
 )
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take_doubles
 from cyclust._core.runtime.sizes cimport ceil_div, clamp, round_up
@@ -83,7 +83,7 @@ cdef void match_task(void* data, Py_ssize_t a, int thread) noexcept nogil:
 cdef Status sweep_pairs(const Packed* rows, Visit visit, void* job, Run* run) noexcept nogil:
     cdef Scratch scratch = new_scratch(run)
     cdef Sweep sweep = new_sweep(rows, rows, visit, job, &scratch)
-    cdef double work = 0.5 * rows.n * sweep.tiles.step * (2 + rows.X.d / 16.0)
+    cdef double work = 0.5 * rows.n * sweep.tiles.step * pair_cycles(rows.X)
     cdef Status status = NO_MEMORY if scratch.failed else OK
     run.total = sweep.tiles.blocks
     while status == OK and sweep.round < sweep.tiles.blocks:
@@ -110,7 +110,7 @@ cdef Status sweep_across(
 ) noexcept nogil:
     cdef Scratch scratch = new_scratch(run)
     cdef Sweep sweep = new_sweep(tiles, others, visit, job, &scratch)
-    cdef double work = (2 + tiles.X.d / 16.0) * tiles.n * others.n
+    cdef double work = pair_cycles(tiles.X) * tiles.n * others.n
     if scratch.failed:
         return release(&scratch, NO_MEMORY)
     run.total = sweep.tiles.blocks

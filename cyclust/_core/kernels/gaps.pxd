@@ -1,0 +1,10 @@
+from cyclust._core.kernels.panels cimport PanelKernels
+from cyclust._core.kernels.strips cimport Measure
+
+
+cdef struct GapKernels:
+    # For rows that were packed by `zeroed` under `expand`, and otherwise by `plain`.
+    Measure measure
+    # These note the missing cells behind each tile's panels, and so take twice the room. They have
+    # only `pack`.
+    PanelKernels plain, zeroed
