@@ -18,7 +18,7 @@ LAYERS = [
     ["_methods"],
     ["_input", "_config"],
     ["_bindings", "capi", "_capi"],
-    ["_core.hierarchy", "_core.validity"],
+    ["_core.hierarchy", "_core.validity", "_core.preprocess"],
     ["_core.partition"],
     ["_core.rows", "_core.linalg"],
     ["_core.kernels"],

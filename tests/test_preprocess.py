@@ -183,6 +183,55 @@ def test_imputing_from_neighbors_takes_the_earlier_of_two_as_near(table, n_neigh
     assert_allclose(impute(table * unit, method="knn", n_neighbors=n_neighbors) / unit, expected)
 
 
+LAYOUTS = [np.ascontiguousarray, np.asfortranarray, lambda X: np.repeat(X, 2, 1)[::-1, ::2]]
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(("dtype", "tolerance"), [("f4", 1e-7), ("f8", 1e-11)])
+@pytest.mark.parametrize("shape", [(1, 9), (21, 2), (700, 531), (3, 140_001)])
+def test_every_shape_and_layout_agrees_with_numpy(shape, dtype, tolerance, layout):
+    table = R(0).lognormal(2, 1, shape).round(1)
+    table[1:, 1:][R(1).random(table[1:, 1:].shape) < 0.05] = nan
+    table = layout(table.astype(dtype))
+    exact = np.ma.masked_invalid(table).astype(float)
+    mean, spread = exact.mean(1, keepdims=True), exact.std(1, keepdims=True)
+    sizes = exact.sum(0)
+    prior = 2 * sizes / sizes.mean()
+    for step, expected in [
+        (center, exact - mean),
+        (partial(center, method="median"), exact - np.ma.median(exact, 1, keepdims=True)),
+        (lambda X, **o: center(X.T, axis="columns", **o).T, exact - mean),
+        (partial(standardize, ddof=0, flat="zero"), (exact - mean) / np.ma.maximum(spread, 1e-9)),
+        (impute, np.ma.where(exact.mask, mean, exact)),
+        (log, np.ma.log2(exact + 1)),
+        (log_cpm, np.ma.log2(1e6 * (exact + prior) / (sizes + 2 * prior))),
+    ]:
+        found = step(table, n_threads=1)
+        assert np.allclose(found, expected.filled(nan), tolerance, 1e-11, equal_nan=True)
+        assert found.tobytes() == step(table, n_threads=3).tobytes()
+
+
+def test_a_far_first_cell_costs_no_digits():
+    row = np.r_[1e9, R(0).normal(size=100_000)]
+    expected = (row - statistics.fmean(row)) / statistics.stdev(row)
+    assert_allclose(standardize([row])[0], expected, rtol=1e-11)
+
+
+def test_the_same_counts_in_another_order_tie():
+    counts = np.r_[R(0).poisson(2, 98), 500]
+    table = [np.roll(counts, shift) for shift in range(99)]
+    for top in 1, 2, 50:
+        assert_array_equal(rows_to_keep(table, top=top), np.arange(99) < top)
+
+
+@pytest.mark.kernels
+def test_logarithms_and_medians_over_the_whole_range():
+    row = np.r_[5e-324, 10.0 ** np.arange(-320, 309), 1.79e308, 1 + 1e-12]
+    assert_allclose(log([row], pseudocount=0)[0], np.log2(row), rtol=1e-15)
+    assert_allclose(center([[1.2e308, 1.6e308]], method="median"), [[-2e307, 2e307]])
+
+
 def test_top_must_be_whole():
     with pytest.raises(TypeError, match="top must be a whole number"):
         filter_rows(X, top=0.5)

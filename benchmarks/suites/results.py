@@ -35,6 +35,7 @@ class Centers(Data):
         start = few.reshape(cell.k, 4, cell.d).mean(1, float)
         given: Any = {"init": start, "metric": cell.metric}
         self.kmeans = cyclust.kmeans(few, cell.k, refine=False, max_iter=0, **given)
+        given["init"] = self.kmeans.centers  # It moves a centre that has no rows.
         self.fuzzy = cyclust.fuzzy_cmeans(few, cell.k, m=FUZZIFIER, max_iter=0, **given)
         self.map = cyclust.som(few, (1, cell.k), epochs=0, **given)
         self.model = sklearn("cluster.KMeans")(cell.k, init=start, max_iter=1).fit(few)

@@ -21,6 +21,5 @@ def mean_distances(rows: Rows, labels: _Codes, ks: _Indices, call: Call) -> _Dou
 def scatter(
     rows: Rows, labels: _Codes, k: int, wanted: Collection[str], call: Call
 ) -> dict[str, float]: ...
-def impute(rows: Rows, n_neighbors: int, filled: _Doubles, call: Call) -> None: ...
 
 __pyx_capi__: dict[str, object]

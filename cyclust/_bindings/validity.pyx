@@ -7,7 +7,7 @@ from libc.math cimport NAN
 from cyclust._bindings.rows cimport Rows
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release
 from cyclust._core.runtime.status cimport OK, Status
-from cyclust._core.validity cimport centers, imputation, neighbors, silhouette, stability
+from cyclust._core.validity cimport centers, neighbors, silhouette, stability
 from cyclust._core.validity cimport dunn as extremes
 from cyclust._core.validity cimport scatter as core
 from cyclust._core.validity.labellings cimport Labellings, count_clusters
@@ -106,13 +106,3 @@ cdef dict indices_of(const core.Scatter* found, const int32_t* labels, wanted, C
         "within": within, "between": between, "calinski_harabasz": ratio, "davies_bouldin": rivalry,
         "homogeneity": spread, "separation": distance,
     }
-
-
-def impute(Rows rows, Py_ssize_t n_neighbors, double[:, ::1] filled, Call call):
-    """Overwrite the cells of `filled` that are missing in the rows and have neighbours."""
-    cdef Status status
-    with nogil:
-        status = imputation.impute_from_neighbors(
-            &rows.matrix, n_neighbors, &filled[0, 0], &call.run
-        )
-    call.check(status)

@@ -1,0 +1,1 @@
+"""Statistics of rows or columns, transforms of cells, and imputation."""
