@@ -1,4 +1,4 @@
-"""How far each method could go on many cores: ``python -m benchmarks.scaling``.
+"""How far each method could go on many cores: ``python -m benchmarks.scaling [REGEX]``.
 
 The work is cut as for that many threads, and the tasks are run and timed one after another. A
 parallel loop then counts as its even share or its longest task, whichever is more. This finds
@@ -6,6 +6,8 @@ serial work and too few tasks. It knows nothing of memory bandwidth or of waking
 an upper bound.
 """
 
+import re
+import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -16,6 +18,7 @@ import numpy as np
 
 import cyclust
 from benchmarks.data import blobs
+from cyclust import metrics, preprocess
 from cyclust._core.runtime.threads import rehearse
 
 THREADS = 8, 32, 128
@@ -29,9 +32,10 @@ def speed_up(job: Callable[..., Any], n_threads: int) -> float:
     return float(whole / (whole - rehearse(False)))
 
 
-def main() -> None:
+def main(pattern: str = "") -> None:
     tall, genes = blobs(1_000_000, 30, 30, "f4"), blobs(20_000, 60, 30)
     steps: Any = {"init": tall[:30], "max_iter": 20, "tol": 0}
+    labels = np.arange(1_000_000) % 30
     trees = partial(cyclust.agglomerative, genes)
     jobs = {
         "Lloyd, 1,000,000 × 30": partial(cyclust.kmeans, tall, 30, refine=False, **steps),
@@ -45,17 +49,26 @@ def main() -> None:
         "single, 20,000 × 60": partial(trees, linkage="single"),
         "complete, 20,000 × 60": partial(trees, linkage="complete"),
         "DIANA, 20,000 × 60": partial(cyclust.divisive, genes),
-        "silhouette, 20,000 × 60": partial(
-            cyclust.metrics.silhouette, genes, np.arange(20_000) % 30
+        **{
+            f"{name}, 20,000 × 60": partial(getattr(metrics, name), genes, labels[:20_000])
+            for name in ("silhouette", "dunn", "connectivity")
+        },
+        "silhouette by correlation, 1,000,000 × 30": partial(
+            metrics.silhouette, tall, labels, metric="correlation"
         ),
+        "connectivity, 1,000,000 × 3": partial(metrics.connectivity, tall[:, :3], labels),
+        "Davies-Bouldin, 1,000,000 × 30": partial(metrics.davies_bouldin, tall, labels),
+        "standardize, 1,000,000 × 30": partial(preprocess.standardize, tall),
     }
     print(f"| job | {' | '.join(f'{count} threads' for count in THREADS)} |")
     print("| --- " * (1 + len(THREADS)) + "|")
     with warnings.catch_warnings(action="ignore"):
         for name, job in jobs.items():
+            if not re.search(pattern, name):
+                continue
             cells = " | ".join(f"{speed_up(job, count):.1f}x" for count in THREADS)
             print(f"| {name} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -25,7 +25,9 @@ from benchmarks.cells import (
 from benchmarks.data import shape
 from benchmarks.harness import Job
 from cyclust import metrics
+from cyclust._bindings.calls import configuration
 
+THREADS = configuration()["threads"]
 PAIR_METRICS = (*EUCLIDEAN * 3, "sqeuclidean", "manhattan", "chebyshev", "cosine", "correlation")
 LABEL_FORMS: Any = {
     "integers": np.asarray,
@@ -75,7 +77,7 @@ def peer_dunn(data: Data) -> float:
 def peer_connectivity(data: Data) -> float:
     unit = data.cell.metric in ("cosine", "correlation")
     metric = "euclidean" if unit or data.cell.metric == "sqeuclidean" else data.cell.metric
-    search = sklearn("neighbors.NearestNeighbors")(n_neighbors=10, metric=metric, n_jobs=-1)
+    search = sklearn("neighbors.NearestNeighbors")(n_neighbors=10, metric=metric, n_jobs=THREADS)
     nearest = search.fit(data.plain() if unit else data.filled).kneighbors(return_distance=False)
     return (data.labels[nearest] != data.labels[:, None]).sum(0) @ (1 / np.arange(1, 11))
 

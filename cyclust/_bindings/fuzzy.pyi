@@ -26,9 +26,6 @@ def fuzzy_cmeans(
 def memberships(
     rows: Rows, centers: _Doubles, m: float, call: Call
 ) -> NDArray[np.floating[Any]]: ...
-def indices(
-    memberships: Rows, rows: Rows | None, centers: _Doubles | None, m: float, call: Call
-) -> dict[str, float]: ...
 def chunk_pass(rows: Rows, model: _Doubles, request: int, call: Call) -> _Doubles: ...
 def merge(
     frame: Rows, k: int, request: int, into: _Doubles, later: _Doubles, offset: float

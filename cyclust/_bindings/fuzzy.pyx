@@ -1,4 +1,4 @@
-"""Fuzzy c-means: the whole fit, memberships, their indices, and the pass for chunked rows."""
+"""Fuzzy c-means: the whole fit, memberships, and the pass for chunked rows."""
 
 import numpy as np
 
@@ -13,9 +13,7 @@ from cyclust._core.partition.assignment cimport (
 )
 from cyclust._core.partition.sharing cimport FUZZY, fuzzy_memberships, in_float32, sharing_pass
 from cyclust._core.partition.source cimport Source
-from cyclust._core.runtime.matrix cimport Matrix
 from cyclust._core.runtime.status cimport TOO_FEW_ROWS, Status
-from cyclust._core.validity.fuzziness cimport Fuzziness, fuzziness
 
 from cyclust._bindings.calls import require_memory, too_few_rows
 
@@ -76,20 +74,6 @@ def memberships(Rows rows, const double[:, ::1] centers, double m, Call call):
         status = fuzzy_memberships(
             &rows.matrix, &centers[0, 0], centers.shape[0], m, &out[0, 0], &objective, &call.run
         )
-    call.check(status)
-    return found
-
-
-def indices(Rows memberships, Rows rows, const double[:, ::1] centers, double m, Call call):
-    """Return coefficient, entropy and, unless `rows` and `centers` are None, xie_beni."""
-    cdef const Matrix* X = NULL
-    cdef const double* cells = NULL
-    cdef Fuzziness found
-    cdef Status status
-    if rows is not None:
-        X, cells = &rows.matrix, &centers[0, 0]
-    with nogil:
-        status = fuzziness(&memberships.matrix, X, cells, m, &found, &call.run)
     call.check(status)
     return found
 

@@ -43,3 +43,5 @@ class Frame(Rows):
     def rows(
         self, cells: NDArray[Any], weights: NDArray[np.float64] | None, call: Call
     ) -> Rows: ...
+
+__pyx_capi__: dict[str, object]

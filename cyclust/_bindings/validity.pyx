@@ -4,10 +4,11 @@ import numpy as np
 
 from libc.math cimport NAN
 
-from cyclust._bindings.rows cimport Rows
+from cyclust._bindings.rows cimport Rows, describe
+from cyclust._core.runtime.matrix cimport Matrix
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release
 from cyclust._core.runtime.status cimport OK, Status
-from cyclust._core.validity cimport centers, neighbors, silhouette, stability
+from cyclust._core.validity cimport centers, fuzziness, neighbors, silhouette, stability
 from cyclust._core.validity cimport dunn as extremes
 from cyclust._core.validity cimport scatter as core
 from cyclust._core.validity.labellings cimport Labellings, count_clusters
@@ -72,12 +73,16 @@ def mean_distances(Rows rows, labels, ks, Call call):
 
 def scatter(Rows rows, const int32_t[::1] labels, Py_ssize_t k, wanted, Call call):
     """The sums of squares in working units, and the indices from the means. Those that cost more
-    than the sums are NaN unless they are wanted."""
+    than the sums are NaN unless they are wanted, and so is all else if only separation is."""
+    cdef bint means_alone = list(wanted) == ["separation"]
     cdef Scratch scratch = new_scratch(&call.run)
     cdef core.Scatter found
     cdef Status status
     with nogil:
-        status = core.measure_scatter(&found, &rows.matrix, &labels[0], k, &scratch)
+        if means_alone:
+            status = core.measure_means(&found, &rows.matrix, &labels[0], k, &scratch)
+        else:
+            status = core.measure_scatter(&found, &rows.matrix, &labels[0], k, &scratch)
     try:
         call.check(release(&scratch, status) if status != OK else OK)
         return indices_of(&found, &labels[0], wanted, call)
@@ -87,13 +92,15 @@ def scatter(Rows rows, const int32_t[::1] labels, Py_ssize_t k, wanted, Call cal
 
 cdef dict indices_of(const core.Scatter* found, const int32_t* labels, wanted, Call call):
     cdef Scratch scratch = new_scratch(&call.run)
-    cdef double within = 0, between = 0, ratio = 0, rivalry = NAN, spread = NAN, distance = NAN
+    cdef double within = NAN, between = NAN, ratio = NAN, rivalry = NAN, spread = NAN
+    cdef double distance = NAN
     cdef bint rivals = "davies_bouldin" in wanted, inner = "homogeneity" in wanted
     cdef bint outer = "separation" in wanted
     cdef Status status = OK
     with nogil:
-        within, between = core.within_squares(found), core.between_squares(found)
-        ratio = core.calinski_harabasz(found)
+        if found.errors:
+            within, between = core.within_squares(found), core.between_squares(found)
+            ratio = core.calinski_harabasz(found)
         if rivals:
             status = core.davies_bouldin(found, &rivalry, &scratch)
         if status == OK and inner:
@@ -106,3 +113,27 @@ cdef dict indices_of(const core.Scatter* found, const int32_t* labels, wanted, C
         "within": within, "between": between, "calinski_harabasz": ratio, "davies_bouldin": rivalry,
         "homogeneity": spread, "separation": distance,
     }
+
+
+def bezdek_index(memberships, bint entropy, Call call):
+    """The partition entropy, or else the partition coefficient."""
+    cdef Matrix shares = describe(memberships, "euclidean")
+    cdef double index = 0
+    cdef Status status
+    with nogil:
+        if entropy:
+            status = fuzziness.partition_entropy(&shares, &index, &call.run)
+        else:
+            status = fuzziness.partition_coefficient(&shares, &index, &call.run)
+    call.check(status)
+    return index
+
+
+def xie_beni(memberships, Rows rows, const double[:, ::1] points, double m, Call call):
+    cdef Matrix shares = describe(memberships, "euclidean")
+    cdef double index = 0
+    cdef Status status
+    with nogil:
+        status = fuzziness.xie_beni(&shares, &rows.matrix, &points[0, 0], m, &index, &call.run)
+    call.check(status)
+    return index

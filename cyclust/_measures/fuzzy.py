@@ -1,15 +1,15 @@
 """Indices of a soft partition, from its memberships."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from cyclust._bindings import fuzzy as core
-from cyclust._bindings.calls import Call, CoreError
-from cyclust._bindings.rows import Rows
+from cyclust._bindings import validity
+from cyclust._bindings.calls import CoreError
 from cyclust._input.cells import Cells, as_cells
 from cyclust._input.options import real_number, running
-from cyclust._input.table import CENTER_METRICS, Table, as_centers, as_table, in_row_order
+from cyclust._input.table import CENTER_METRICS, as_centers, as_table, in_row_order
 
 
 def partition_coefficient(memberships: Any, *, n_threads: int | None = None) -> float:
@@ -23,7 +23,7 @@ def partition_coefficient(memberships: Any, *, n_threads: int | None = None) -> 
     0.75
     """
     with running(n_threads) as call:
-        return _indices(_as_memberships(memberships), call)["coefficient"]
+        return _index(validity.bezdek_index, _as_memberships(memberships).values, False, call)
 
 
 def partition_entropy(memberships: Any, *, n_threads: int | None = None) -> float:
@@ -37,7 +37,7 @@ def partition_entropy(memberships: Any, *, n_threads: int | None = None) -> floa
     0.3466
     """
     with running(n_threads) as call:
-        return _indices(_as_memberships(memberships), call)["entropy"]
+        return _index(validity.bezdek_index, _as_memberships(memberships).values, True, call)
 
 
 def xie_beni(
@@ -86,8 +86,9 @@ def xie_beni(
         table = as_table(X, metric, call, metrics=CENTER_METRICS)
         if n != table.n:
             raise ValueError(f"memberships has {n:,} rows, but X has {table.n:,}")
-        cells = cells._replace(values=in_row_order(cells.values, cells.row_names, table.row_names))
-        return _indices(cells, call, table, as_centers(centers, k, table, "centers"), m)["xie_beni"]
+        shares = in_row_order(cells.values, cells.row_names, table.row_names)
+        centers = as_centers(centers, k, table, "centers")
+        return _index(validity.xie_beni, shares, table.rows, centers, m, call)
 
 
 def _as_memberships(given: Any) -> Cells:
@@ -103,12 +104,9 @@ def _as_memberships(given: Any) -> Cells:
     return cells
 
 
-def _indices(
-    memberships: Cells, call: Call, table: Table | None = None, centers: Any = None, m: float = 2
-) -> dict[str, float]:
+def _index(compute: Callable[..., float], *arguments: Any) -> float:
     try:
-        shares = Rows(memberships.values, "euclidean", None, call)
-        return core.indices(shares, table.rows if table else None, centers, m, call)
+        return compute(*arguments)
     except CoreError:
         raise ValueError(
             "memberships must be rows by clusters, none negative or missing, and each row's must "

@@ -10,8 +10,10 @@ from oracles.distances import squares, working_rows
 from support import THREE_GROUPS, R, blobs
 
 
-def test_coefficient_and_entropy_follow_their_formulas():
-    U = np.r_[R(0).dirichlet(np.ones(7), 9000), np.eye(7)]
+@pytest.mark.kernels
+@pytest.mark.parametrize(("k", "order"), [(1, "C"), (7, "C"), (41, "F")])
+def test_coefficient_and_entropy_follow_their_formulas(k, order):
+    U = np.r_[R(0).dirichlet(np.ones(k), 9000), np.eye(k)].copy(order)
     assert partition_coefficient(U) == pytest.approx((U**2).sum(1).mean(), 1e-12)
     assert partition_entropy(U) == pytest.approx(entropy(U, axis=1).mean(), 1e-12)
 
@@ -24,6 +26,26 @@ def test_xie_beni_follows_its_formula(metric):
     assert xie_beni(X, fit) == pytest.approx(fit.objective / 4000 / gap, 1e-10)
     found = xie_beni(X, fit.memberships, centers=fit.centers, metric=metric)
     assert found == pytest.approx((fit.memberships**2 * D).sum() / 4000 / gap, 1e-10)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize(("n", "d", "k"), [(3, 1, 2), (2003, 16, 5), (61, 301, 19)])
+def test_xie_beni_of_any_memberships(n, d, k):
+    X, centers = blobs(n + k, d, 2)[:n], blobs(n + k, d, 2)[n:]
+    U = np.r_[R(0).dirichlet(np.ones(k), n - 2), np.eye(k)[:2]]
+    for m in 1, 2, 3.7:
+        expected = (U**m * squares(X, centers)).sum() / n / pdist(centers).min() ** 2
+        assert xie_beni(X, U, centers=centers, m=m) == pytest.approx(expected, 1e-12)
+
+
+@pytest.mark.kernels
+@pytest.mark.parametrize("row", [0, 13, 5002])
+@pytest.mark.parametrize("change", [[0.1, 0], [1, -1], [np.nan, 0]])
+def test_one_improper_row_is_found(row, change):
+    U = np.full((5003, 11), 1 / 11)
+    U[row, -2:] += change
+    with pytest.raises(ValueError, match="sum to 1"):
+        partition_coefficient(U)
 
 
 def test_xie_beni_is_free_of_units_and_infinite_for_centres_that_meet():

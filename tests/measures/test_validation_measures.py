@@ -47,6 +47,19 @@ def test_dunn_and_connectivity_equal_their_definitions(metric, missing):
         assert ours == approx(validation.connectivity(D, labels))
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "manhattan", "chebyshev"])
+@pytest.mark.parametrize(("n", "d", "step"), [(500, 1, 1), (1031, 2, 1), (2050, 3, 2**-10)])
+def test_many_rows_of_few_columns_have_the_same_neighbours(n, d, step, metric):
+    X, labels = np.round(blobs(n, d, 5) / step), R(1).integers(4, size=n)
+    D = squareform(pdist(X, metric.replace("manhattan", "cityblock")))
+    np.fill_diagonal(D, np.inf)
+    strays = labels[D.argsort(kind="stable")] != labels[:, None]
+    for count, unit, threads in (1, 1, 1), (10, 2.0**-600, 2), (70, 1, 3):
+        options = {"n_neighbors": count, "metric": metric, "n_threads": threads}
+        expected = strays[:, :count].sum(0) @ (1 / np.arange(1, count + 1))
+        assert metrics.connectivity(X * unit, labels, **options) == approx(expected, 1e-12)
+
+
 @given(st.integers(2, 80), st.integers(1, 9), st.integers(1, 90), st.integers(0, 999))
 def test_ties_go_to_the_earlier_row(n, d, n_neighbors, seed):
     X, labels = R(seed).integers(3, size=(n, d)), np.r_[0, 1, R(seed).integers(5, size=n - 2)]

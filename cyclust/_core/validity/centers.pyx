@@ -6,7 +6,9 @@ less the cosine or correlation. Pairs with no distance are left out. Cost: O(n d
 
 from libc.math cimport NAN, isnan
 
+from cyclust._core.kernels.exact cimport WEIGHT, record_size
 from cyclust._core.rows.pairs cimport pair_distance, spare_size
+from cyclust._core.rows.reading cimport exact
 from cyclust._core.runtime.matrix cimport (
     CORRELATION, EUCLIDEAN, SPEARMAN, dense_matrix, weight_of,
 )
@@ -61,6 +63,10 @@ cdef void rows_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     job.parts[index] = part
 
 
+cdef inline double size_of(const Scatter* scatter, Py_ssize_t c) noexcept nogil:
+    return scatter.records[c * record_size(scatter.frame) + <int>WEIGHT]
+
+
 cdef void centers_task(void* data, Py_ssize_t a, int thread) noexcept nogil:
     cdef Distances* job = <Distances*>data
     cdef double* spare = job.spares + thread * spare_room(job)
@@ -69,7 +75,7 @@ cdef void centers_task(void* data, Py_ssize_t a, int thread) noexcept nogil:
     for b in range(a):
         add(
             &part, pair_distance(&job.means, a, &job.means, b, spare),
-            job.scatter.errors[a].weight * job.scatter.errors[b].weight,
+            size_of(job.scatter, a) * size_of(job.scatter, b),
         )
     job.parts[a] = part
 
@@ -85,6 +91,8 @@ cdef Status average(
     cdef double sum = 0, weight = 0
     cdef Py_ssize_t index
     job.rows.metric = job.means.metric      # Spearman's cells are ranks already.
+    if job.means.incomplete and job.means.metric == EUCLIDEAN:
+        job.means.incomplete = exact.scan(scatter.means, scatter.k * job.means.d).incomplete
     job.spares = take_doubles(keep, keep.run.n_threads * spare_room(&job))
     if keep.failed:
         return NO_MEMORY

@@ -2,13 +2,13 @@ from cyclust._core.runtime.matrix cimport Matrix
 from cyclust._core.runtime.status cimport Status
 from cyclust._core.runtime.threads cimport Run
 
-cdef struct Fuzziness:
-    double coefficient, entropy
-    double xie_beni         # only with rows and centres
+# `memberships` is n x k, and need not be surveyed. BAD_ARGUMENT unless its rows are shares of 1.
 
-# The indices of `memberships`, a surveyed n x k matrix. BAD_ARGUMENT unless its rows are shares of
-# 1. X may be NULL; otherwise its weights count, and `centers` are in the caller's units.
-cdef Status fuzziness(
-    const Matrix* memberships, const Matrix* X, const double* centers, double m, Fuzziness* out,
+cdef Status partition_coefficient(const Matrix* memberships, double* index, Run* run) noexcept nogil
+cdef Status partition_entropy(const Matrix* memberships, double* index, Run* run) noexcept nogil
+
+# X's weights count, and `centers` are in the caller's units.
+cdef Status xie_beni(
+    const Matrix* memberships, const Matrix* X, const double* centers, double m, double* index,
     Run* run,
 ) noexcept nogil

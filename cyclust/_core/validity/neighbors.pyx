@@ -2,7 +2,7 @@
 
 Each query keeps a sorted list, whose last distance bounds what can still enter; a kernel picks out
 the few distances within their bounds. The lists are ordered by distance and then by row, so they
-do not depend on the order of the sweep. Cost: O(n^2 d).
+do not depend on the order of the sweep. Cost: O(n^2 d), or less where boxes pay.
 """
 
 from libc.math cimport INFINITY
@@ -16,16 +16,21 @@ from cyclust._core.runtime.cpu cimport F64, load_kernels
 from cyclust._core.runtime.memory cimport (
     Scratch, new_scratch, release, take_doubles, take_indices, take_labels,
 )
-from cyclust._core.runtime.sizes cimport round_up
+from cyclust._core.runtime.sizes cimport ceil_div, round_up
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, NO_MEMORY, OK
 from cyclust._core.runtime.threads cimport parallel_for
 from cyclust._core.validity.labellings cimport check_labellings
+from cyclust._core.validity.nearby cimport Nearby, boxes_pay, open_nearby, sweep_nearby
+
+cdef enum:
+    TASK_ROWS = 1024
 
 cdef const ReductionKernels* kernels = <const ReductionKernels*>load_kernels("reductions", F64)
 
 cdef struct Lists:
     const Packed* queries
     const Packed* candidates
+    const Nearby* tree      # or NULL; with one, `neighbors` goes by row and not by position
     Py_ssize_t k, room
     Py_ssize_t* neighbors
     double* distances
@@ -36,7 +41,7 @@ cdef struct Strays:
     Labellings labellings
     Py_ssize_t n, k
     const Py_ssize_t* neighbors
-    double* sums
+    double* parts           # by labelling, then task
 
 
 cdef inline void offer(
@@ -44,7 +49,8 @@ cdef inline void offer(
 ) noexcept nogil:
     if distance > lists.bounds[query] or row == row_at(lists.queries, query):
         return
-    cdef Py_ssize_t* rows = lists.neighbors + query * lists.k
+    cdef Py_ssize_t place = row_at(lists.queries, query) if lists.tree else query
+    cdef Py_ssize_t* rows = lists.neighbors + place * lists.k
     cdef double* distances = lists.distances + query * lists.k
     cdef Py_ssize_t j = lists.k - 1
     if distance == distances[j] and row > rows[j]:
@@ -73,6 +79,13 @@ cdef void visit(void* data, const Strip* strip, int thread) noexcept nogil:
                 offer(lists, other, query, strip.distances[places[index]])
 
 
+cdef void clear_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
+    cdef Lists* lists = <Lists*>data
+    cdef Py_ssize_t stop = min((index + 1) * TASK_ROWS, lists.queries.n), i
+    for i in range(index * TASK_ROWS * lists.k, stop * lists.k):
+        lists.neighbors[i], lists.distances[i] = -1, INFINITY
+
+
 cdef Status fill_lists(Lists* lists, Scratch* keep) noexcept nogil:
     cdef Py_ssize_t n = lists.queries.n, width = lists.queries.kernels.tile_rows, i
     lists.room = block_rows(lists.candidates) * width + 2 * DOUBLE_LANES
@@ -81,10 +94,11 @@ cdef Status fill_lists(Lists* lists, Scratch* keep) noexcept nogil:
     lists.places = take_labels(keep, keep.run.n_threads * lists.room)
     if keep.failed:
         return NO_MEMORY
-    for i in range(n * lists.k):
-        lists.neighbors[i], lists.distances[i] = -1, INFINITY
+    parallel_for(keep.run, clear_task, lists, ceil_div(n, TASK_ROWS), 2.0 * n * lists.k)
     for i in range(round_up(n, width)):
         lists.bounds[i] = INFINITY if i < n else 0
+    if lists.tree:
+        return sweep_nearby(lists.tree, lists.bounds, visit, lists, keep.run)
     if lists.queries == lists.candidates:
         return sweep_pairs(lists.queries, visit, lists, keep.run)
     return sweep_across(lists.queries, lists.candidates, visit, lists, keep.run)
@@ -98,25 +112,32 @@ cdef Status find_neighbors(
         return BAD_ARGUMENT
     cdef Scratch scratch = new_scratch(run)
     cdef Packed asking, offered
-    cdef Lists lists = Lists(&offered, &offered, k, 0, neighbors, NULL, NULL, NULL)
-    cdef Status status = open_pairs(&offered, X, candidates.rows, candidates.count, &scratch)
+    cdef Nearby tree
+    cdef Lists lists = Lists(&offered, &offered, NULL, k, 0, neighbors, NULL, NULL, NULL)
+    cdef Status status
+    if queries.rows or candidates.rows or not boxes_pay(X):
+        status = open_pairs(&offered, X, candidates.rows, candidates.count, &scratch)
+    else:
+        lists.tree, lists.queries, lists.candidates = &tree, &tree.rows, &tree.rows
+        status = open_nearby(&tree, X, &scratch)
     if status == OK and (queries.rows or candidates.rows):
         lists.queries = &asking
         status = open_pairs(&asking, X, queries.rows, queries.count, &scratch)
     return release(&scratch, fill_lists(&lists, &scratch) if status == OK else status)
 
 
-cdef void strays_task(void* data, Py_ssize_t level, int thread) noexcept nogil:
+cdef void strays_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef Strays* job = <Strays*>data
-    cdef const int32_t* labels = job.labellings.labels + level * job.n
+    cdef Py_ssize_t tasks = ceil_div(job.n, TASK_ROWS), first = index % tasks * TASK_ROWS
+    cdef const int32_t* labels = job.labellings.labels + index // tasks * job.n
     cdef Py_ssize_t i, j, neighbor
     cdef double sum = 0
-    for i in range(job.n):
+    for i in range(first, min(first + TASK_ROWS, job.n)):
         for j in range(job.k):
             neighbor = job.neighbors[i * job.k + j]
             if neighbor >= 0 and labels[neighbor] != labels[i]:
                 sum += 1.0 / (j + 1)
-    job.sums[level] = sum
+    job.parts[index] = sum
 
 
 cdef Status connectivity(
@@ -125,15 +146,20 @@ cdef Status connectivity(
     if check_labellings(labellings, X.n) != OK:
         return BAD_ARGUMENT
     cdef Scratch scratch = new_scratch(run)
-    cdef Py_ssize_t k = min(n_neighbors, X.n)
+    cdef Py_ssize_t k = min(n_neighbors, X.n), tasks = ceil_div(X.n, TASK_ROWS), level, i
     cdef Py_ssize_t* neighbors = take_indices(&scratch, X.n * max(k, 0))
-    cdef Strays job = Strays(labellings, X.n, k, neighbors, sums)
+    cdef double* parts = take_doubles(&scratch, labellings.count * tasks)
+    cdef Strays job = Strays(labellings, X.n, k, neighbors, parts)
     cdef Subset all = Subset(NULL, X.n)
     if scratch.failed:
         return release(&scratch, NO_MEMORY)
     cdef Status status = find_neighbors(X, all, all, k, neighbors, run)
     if status == OK:
         status = parallel_for(
-            run, strays_task, &job, labellings.count, 3.0 * X.n * k * labellings.count
+            run, strays_task, &job, labellings.count * tasks, 3.0 * X.n * k * labellings.count
         )
+    for level in range(labellings.count if status == OK else 0):
+        sums[level] = 0
+        for i in range(tasks):
+            sums[level] += parts[level * tasks + i]
     return release(&scratch, status)

@@ -11,10 +11,15 @@ cdef struct Scatter:
     Py_ssize_t k
     double* records
     double* means           # NaN where a cluster has no observed cell
-    Errors* errors
+    Errors* errors          # NULL after `measure_means`
 
 # Every cluster must have a row of positive weight. The arrays live in `keep`.
 cdef Status measure_scatter(
+    Scatter* scatter, const Matrix* X, const int32_t* labels, Py_ssize_t k, Scratch* keep
+) noexcept nogil
+
+# The same without the errors, in one pass.
+cdef Status measure_means(
     Scatter* scatter, const Matrix* X, const int32_t* labels, Py_ssize_t k, Scratch* keep
 ) noexcept nogil
 

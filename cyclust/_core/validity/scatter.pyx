@@ -6,7 +6,7 @@ use the columns that both have and are rescaled to all columns. Cost: O(n d + k^
 
 from libc.math cimport INFINITY, NAN, isnan
 
-from cyclust._core.kernels.exact cimport COUNT, column_weight, record_size
+from cyclust._core.kernels.exact cimport COUNT, SUMS, column_weight, record_size
 from cyclust._core.rows.packing cimport Packed
 from cyclust._core.rows.pairs cimport open_pairs
 from cyclust._core.rows.survey cimport survey
@@ -17,31 +17,52 @@ from cyclust._core.runtime.memory cimport take, take_doubles
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, NO_MEMORY, OK
 from cyclust._core.validity.labellings cimport check_labels
 
+cdef enum:
+    COLUMNS = 256
+
 cdef struct Rivalry:
     double* spreads         # by cluster, in the units of the distances between means
     double* worst           # by cluster; negative until it has a rival
 
 
-cdef Status measure_scatter(
-    Scatter* scatter, const Matrix* X, const int32_t* labels, Py_ssize_t k, Scratch* keep
+cdef Status tally_means(
+    Scatter* scatter, Tally* tally, const Matrix* X, const int32_t* labels, Py_ssize_t k,
+    Scratch* keep,
 ) noexcept nogil:
     if check_labels(labels, X.n, k) != OK:
         return BAD_ARGUMENT
-    cdef Tally tally = new_tally(X, k, False, keep)
     cdef Py_ssize_t size = record_size(X), c
-    scatter[0] = Scatter(
-        X, k, take_doubles(keep, k * size), take_doubles(keep, k * X.d),
-        <Errors*>take(keep, k, sizeof(Errors)),
-    )
+    tally[0] = new_tally(X, k, False, keep)
+    scatter[0] = Scatter(X, k, take_doubles(keep, k * size), take_doubles(keep, k * X.d), NULL)
     if keep.failed:
         return NO_MEMORY
-    cdef Status status = tally_sums(&tally, labels, k, True, scatter.records)
+    cdef Status status = tally_sums(tally, labels, k, True, scatter.records)
     if status != OK:
         return status
     for c in range(k):
         if scatter.records[c * size + <int>COUNT] == 0:
             return BAD_ARGUMENT
     find_means(scatter)
+    return OK
+
+
+cdef Status measure_means(
+    Scatter* scatter, const Matrix* X, const int32_t* labels, Py_ssize_t k, Scratch* keep
+) noexcept nogil:
+    cdef Tally tally
+    return tally_means(scatter, &tally, X, labels, k, keep)
+
+
+cdef Status measure_scatter(
+    Scatter* scatter, const Matrix* X, const int32_t* labels, Py_ssize_t k, Scratch* keep
+) noexcept nogil:
+    cdef Tally tally
+    cdef Status status = tally_means(scatter, &tally, X, labels, k, keep)
+    if status != OK:
+        return status
+    scatter.errors = <Errors*>take(keep, k, sizeof(Errors))
+    if keep.failed:
+        return NO_MEMORY
     return tally_errors(&tally, labels, scatter.means, k, scatter.errors, NULL)
 
 
@@ -63,20 +84,38 @@ cdef double within_squares(const Scatter* scatter) noexcept nogil:
 
 
 cdef double between_squares(const Scatter* scatter) noexcept nogil:
-    """Pooling the clusters one by one, as Welford does for a variance."""
-    cdef const Matrix* X = scatter.frame
-    cdef Py_ssize_t c, j
-    cdef double squares = 0, pooled, mean, weight, gap
-    for j in range(X.d):
-        pooled = mean = 0
-        for c in range(scatter.k):
-            weight = column_weight(X, scatter.records + c * record_size(X), j)
-            if weight > 0:
-                gap = scatter.means[c * X.d + j] - mean
-                squares += pooled / (pooled + weight) * weight * gap * gap
-                pooled += weight
-                mean += weight / pooled * gap
+    cdef double squares = 0
+    cdef Py_ssize_t first
+    for first from 0 <= first < scatter.frame.d by COLUMNS:
+        squares += squares_of(scatter, first, min(scatter.frame.d - first, <Py_ssize_t>COLUMNS))
     return squares
+
+
+cdef double squares_of(const Scatter* scatter, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
+    """Between the clusters, in some columns."""
+    cdef Matrix X = scatter.frame[0]
+    cdef double[COLUMNS] weights, grand, squares
+    cdef const double* record
+    cdef double gap, sum = 0
+    cdef Py_ssize_t c, j
+    for j in range(count):
+        weights[j] = grand[j] = squares[j] = 0
+    for c in range(scatter.k):
+        record = scatter.records + c * record_size(&X)
+        for j in range(count):
+            weights[j] += column_weight(&X, record, first + j)
+            grand[j] += record[<int>SUMS + first + j]
+    for j in range(count):
+        grand[j] = X.origin[first + j] + grand[j] / weights[j]
+    for c in range(scatter.k):
+        record = scatter.records + c * record_size(&X)
+        for j in range(count):
+            gap = scatter.means[c * X.d + first + j] - grand[j]
+            gap = gap if gap == gap else 0.0
+            squares[j] += column_weight(&X, record, first + j) * gap * gap
+    for j in range(count):
+        sum += squares[j]
+    return sum
 
 
 cdef double calinski_harabasz(const Scatter* scatter) noexcept nogil:

@@ -16,7 +16,7 @@ from cyclust._core.runtime.status cimport BAD_ARGUMENT, OK
 from cyclust._core.validity.centers cimport means_of
 from cyclust._core.validity.labellings cimport count_clusters
 from cyclust._core.validity.overlap cimport Overlap, cross, non_overlap
-from cyclust._core.validity.scatter cimport Scatter, measure_scatter
+from cyclust._core.validity.scatter cimport Scatter, measure_means
 from cyclust._core.validity.sums cimport RowSums, sum_distances
 
 cdef struct Means:
@@ -64,9 +64,9 @@ cdef Status measure_change(
     cdef Scatter before, after
     cdef Status status = cross(&overlap, full, reduced, X.n, &scratch)
     if status == OK:
-        status = measure_scatter(&before, X, full.labels, full.k, &scratch)
+        status = measure_means(&before, X, full.labels, full.k, &scratch)
     if status == OK:
-        status = measure_scatter(&after, X, reduced.labels, reduced.k, &scratch)
+        status = measure_means(&after, X, reduced.labels, reduced.k, &scratch)
     if status == OK:
         change[0] = Change(
             figure_of_merit(&after, reduced, column), non_overlap(&overlap),
