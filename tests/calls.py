@@ -1,17 +1,23 @@
 """One call of each public computation, for the promises that all of them make."""
 
 import dataclasses
+import inspect
 
 import numpy as np
 
 import cyclust
 from cyclust import metrics, preprocess
+from cyclust._evaluation.measures import MEASURES as CRITERIA
 
 LINKAGES = ["single", "complete", "average", "weighted", "ward", "centroid", "median"]
 
 
 def some_labels(X):
     return np.arange(len(X)) % 3
+
+
+def some_memberships(X):
+    return np.array([[0.9, 0.1], [0.5, 0.5], [0.3, 0.7]], X.dtype)[some_labels(X)]
 
 
 def with_a_hole(X):
@@ -30,6 +36,37 @@ def fit(name, size, **fixed):
 
 def tree(name, **fixed):
     return lambda X, **options: getattr(cyclust, name)(X, **fixed, **options)
+
+
+def use(call, method):
+    return lambda X, **options: getattr(call(X, **options), method)(X, **options)
+
+
+def crispness(name):
+    return lambda X, **options: getattr(metrics, name)(some_memberships(X), **options)
+
+
+def agreement(name):
+    return lambda X, **_: getattr(metrics, name)(some_labels(X), np.arange(len(X)) // 4)
+
+
+def every_measure(X, **options):
+    """With few repeats, and on few columns, since each is left out in turn."""
+    known = {"truth": some_labels(X), "groups": np.arange(len(X)) // 2}
+    few = {"n_references": 2, "n_repeats": 2}
+    measures = [name for name, measure in CRITERIA.items() if not measure.methods]
+    methods = ["kmeans", "ward"]
+    return cyclust.compare(
+        X[:, :4], [2], methods=methods, measures=measures, rng=0, **known, **few, **options
+    ).scores
+
+
+def of_distances(call):
+    def on_first_column(X, **options):
+        column = np.nan_to_num(X[:, :1])
+        return call(np.abs(column - column.T), metric="precomputed", **options)
+
+    return on_first_column
 
 
 PARTITIONS = {
@@ -60,7 +97,43 @@ OTHERS = {
     "choose_k": fit("choose_k", [2, 3]),
     "consensus": fit("consensus", [2], n_resamples=4),
 }
-CALLS = PARTITIONS | TREES | MEASURES | OTHERS
+# These reach what the calls above do not: the rest of the measures, and the results' own methods.
+FURTHER = {
+    **{name: measure(name) for name in ["silhouette_samples", "explained_variance"]},
+    **{name: crispness(name) for name in ["partition_coefficient", "partition_entropy"]},
+    **{
+        name: agreement(name)
+        for name in [
+            *("adjusted_rand", "normalized_mutual_information", "matched_accuracy"),
+            *("contingency", "redundancy"),
+        ]
+    },
+    "xie_beni": lambda X, **options: metrics.xie_beni(
+        X, some_memberships(X), centers=np.nan_to_num(X[:2]), m=2, **options
+    ),
+    "compare": every_measure,
+    "weighted kmeans": lambda X, **options: cyclust.kmeans(
+        X, 3, sample_weight=some_labels(X), rng=0, **options
+    ),
+    "slow mixture": fit("gaussian_mixture", 5, covariance="diag", n_init=1, tol=1e-9, max_iter=99),
+    "predict": use(PARTITIONS["kmeans"], "predict"),
+    "predict_memberships": use(PARTITIONS["fuzzy_cmeans"], "predict_memberships"),
+    "log_density": use(fit("gaussian_mixture", 2, n_init=1), "log_density"),
+    "cut": lambda X, **options: TREES["average"](X, **options).cut(3),
+    "cophenetic": lambda X, **options: TREES["average"](X, **options).cophenetic(**options),
+    "cophenetic_correlation": use(TREES["average"], "cophenetic_correlation"),
+    "tree of distances": of_distances(TREES["average"]),
+    "silhouette of distances": of_distances(MEASURES["silhouette"]),
+    "sampled silhouette": lambda X, **options: MEASURES["silhouette"](
+        X, sample_size=30, rng=0, **options
+    ),
+}
+CALLS = PARTITIONS | TREES | MEASURES | OTHERS | FURTHER
+
+
+def public(*modules):
+    found = {name: getattr(module, name) for module in modules for name in module.__all__}
+    return {name: value for name, value in found.items() if inspect.isfunction(value)}
 
 
 def numbers_in(result):

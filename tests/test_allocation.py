@@ -1,43 +1,136 @@
 """Any allocation in the core may fail. Nothing leaks when one does, or when a call is stopped."""
 
 import gc
+import sys
+import threading
+import tracemalloc
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pytest
 
 import cyclust
-from cyclust._core.runtime.memory import fail_request
+from cyclust._bindings.calls import Call
+from cyclust._core.runtime.memory import fail_request, requests_left
+from cyclust._core.runtime.threads import poll_every
+from cyclust._input import cells, options
+from cyclust._methods import sampling
 
-from calls import CALLS, bits_of
+from calls import CALLS, PARTITIONS, bits_of
 from support import blobs
 
 pytestmark = pytest.mark.filterwarnings("ignore::cyclust.ClusteringWarning")
 NEVER = 2**62
+TABLES = pytest.mark.parametrize(("d", "missing"), [(3, 0), (14, 0), (14, 0.03)])
 
 
 @pytest.fixture(autouse=True)
 def watch():
     gc.collect()
+    gc.freeze()  # Later collections look only at what the test makes.
     yield
     fail_request(0)
+    gc.unfreeze()
 
 
-@pytest.mark.parametrize("name", [name for name in CALLS if name not in ("choose_k", "consensus")])
-@pytest.mark.parametrize(("d", "missing"), [(3, 0), (14, 0), (14, 0.03)])
-def test_each_failure_is_a_memory_error(name, d, missing):
-    X = blobs(70, d, 3, missing=missing)
-    expected, number = bits_of(CALLS[name](X, n_threads=1)), 0
-    while True:
-        # Every request at first; later ones repeat the same lines, and are sampled.
-        number += 1 + number // 300
+def early_and_late(total, first):
+    """All of the first numbers from 1. Later ones mostly repeat the same lines, and are sampled."""
+    last = range(max(total - first // 5, 1), total + 1)
+    return sorted({*range(1, min(first, total)), *range(1, total, total // first + 1), *last})
+
+
+def fail_each_request(call, X, outcome, first=200):
+    fail_request(NEVER)
+    expected = bits_of(call(X, n_threads=1))
+    total = NEVER - requests_left()
+    assert total > 0
+    for number in early_and_late(total, first):
         assert fail_request(number) == 0, f"blocks leaked before request {number}"
-        with suppress(MemoryError):
-            found = bits_of(CALLS[name](X, n_threads=1))
-            break
-    assert number > 2
-    assert found == expected
+        with outcome(MemoryError):
+            call(X, n_threads=1)
+        gc.collect()  # An error that came from another thread refers to itself.
     assert fail_request(0) == 0
+    assert bits_of(call(X, n_threads=1)) == expected
+
+
+@pytest.mark.parametrize("name", CALLS)
+@TABLES
+def test_each_failure_is_a_memory_error(name, d, missing):
+    """The functions that make many fits may instead go on without the one that failed."""
+    outcome = suppress if name in ("choose_k", "compare", "consensus") else pytest.raises
+    fail_each_request(CALLS[name], blobs(70, d, 3, missing=missing), outcome)
+
+
+@pytest.mark.parametrize("name", [name for name in PARTITIONS if "online" not in name])
+def test_failures_over_streamed_rows(name, monkeypatch):
+    monkeypatch.setattr(cells, "LARGEST_MAP", 0)
+    monkeypatch.setattr(cells, "LARGEST_ARRAY", 0)
+    monkeypatch.setattr(sampling, "FEWEST_ROWS", 1)
+    monkeypatch.setattr(sampling, "ROWS_PER_CLUSTER", 1)
+
+    def labels(X, n_threads):
+        return PARTITIONS[name](X, n_threads=n_threads).labels
+
+    fail_each_request(labels, blobs(200, 3, 3), pytest.raises, 100)
+
+
+@pytest.mark.parametrize(("n", "k"), [(9000, 2), (12, 4)], ids=["from a sample", "last resort"])
+def test_failures_in_the_rarer_starts_of_a_mixture(n, k):
+    call = partial(cyclust.gaussian_mixture, k=k, covariance="full", n_init=2, max_iter=1, rng=0)
+    fail_each_request(call, blobs(n, 2, 2), pytest.raises, 300)
+
+
+def test_a_fit_that_had_no_memory_is_listed():
+    X = blobs(70, 3, 3)
+    fail_request(20)
+    with pytest.warns(cyclust.ClusteringWarning, match="no result for kmeans at k=3 .MemoryError"):
+        selection = cyclust.choose_k(X, [2, 3], n_threads=1)
+    assert (list(selection.results), list(selection.failures)) == ([2], [3])
+
+
+@pytest.mark.parametrize("name", CALLS)
+@TABLES
+def test_a_call_may_be_stopped_wherever_it_looks(name, d, missing, monkeypatch, request):
+    def look(done, total):
+        looks[0] += 1
+        if looks[0] == number:
+            raise KeyboardInterrupt
+
+    interval = poll_every(0)
+    request.addfinalizer(lambda: poll_every(interval))
+    monkeypatch.setattr(options, "Call", lambda n_threads, _: Call(n_threads, look))
+    X, looks, number = blobs(70, d, 3, missing=missing), [0], 0
+    expected = bits_of(CALLS[name](X, n_threads=1))
+    for number in early_and_late(looks[0], 60):
+        looks[0] = 0
+        assert fail_request(NEVER) == 0, f"blocks leaked before look {number}"
+        with pytest.raises(KeyboardInterrupt):
+            CALLS[name](X, n_threads=1)
+    assert fail_request(0) == 0
+    assert bits_of(CALLS[name](X, n_threads=1)) == expected
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_repeated_calls_keep_nothing_in_python(name):
+    def held_after(repeats):
+        for _ in range(repeats):
+            CALLS[name](X, n_threads=2)
+            fail_request(2)
+            with suppress(MemoryError):
+                CALLS[name](X, n_threads=1)
+            fail_request(0)
+        gc.collect()
+        arrays = tracemalloc.DomainFilter(True, np.lib.tracemalloc_domain)
+        traces = tracemalloc.take_snapshot().filter_traces([arrays]).traces
+        return len(traces), len(gc.get_objects()), sys.getrefcount(X), threading.active_count()
+
+    X = blobs(40, 4, 3)
+    tracemalloc.start()
+    try:
+        assert held_after(2) == held_after(3)
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize(

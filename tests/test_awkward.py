@@ -21,7 +21,7 @@ from cyclust._evaluation.measures import MEASURES
 from cyclust._evaluation.methods import METHODS
 from cyclust._methods.mixture import MODELS
 
-from calls import LINKAGES, bits_of, numbers_in
+from calls import LINKAGES, bits_of, numbers_in, public
 from support import R
 
 pytestmark = pytest.mark.filterwarnings("ignore::cyclust.ClusteringWarning")
@@ -81,11 +81,6 @@ OWN = {
 # These mark with NaN what is missing or undefined.
 WITH_NAN = {"choose_k", "compare", "consensus", "silhouette_samples", *preprocess.__all__}
 WITH_NAN -= {"impute"}
-
-
-def public(*modules):
-    found = {name: getattr(module, name) for module in modules for name in module.__all__}
-    return {name: value for name, value in found.items() if inspect.isfunction(value)}
 
 
 class Case:

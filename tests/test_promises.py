@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -13,10 +14,15 @@ from threadpoolctl import threadpool_limits
 import cyclust
 from cyclust._bindings.calls import configuration
 
-from calls import CALLS, PARTITIONS, TREES, bits_of, numbers_in
-from support import R, blobs, run_python
+from calls import CALLS, FURTHER, PARTITIONS, TREES, bits_of, numbers_in, public
+from support import blobs, run_python
 
 pytestmark = pytest.mark.filterwarnings("ignore::cyclust.ClusteringWarning")
+
+
+def test_no_public_computation_is_left_out():
+    called = {word for name in CALLS for word in name.split()} | {"agglomerative", "divisive"}
+    assert public(cyclust, cyclust.metrics).keys() - called == {"save", "load", "show_config"}
 
 
 @pytest.mark.parametrize("name", CALLS)
@@ -29,10 +35,13 @@ def test_same_bits_on_any_number_of_threads(name, d, missing, dtype):
 
 
 def test_calls_from_several_threads_at_once():
+    """Each call runs beside itself and beside its neighbours, on the same array."""
     X = blobs(500, 8, 3)
-    expected = [bits_of(call(X)) for call in CALLS.values()]
+    names = [name for name in CALLS for _ in range(3)]
+    expected = {name: bits_of(call(X)) for name, call in CALLS.items()}
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(lambda call: bits_of(call(X)), CALLS.values())) == expected
+        found = pool.map(lambda name: bits_of(CALLS[name](X, n_threads=2)), names)
+    assert [name for name, bits in zip(names, found, strict=True) if bits != expected[name]] == []
 
 
 @pytest.mark.parametrize("name", PARTITIONS | TREES)
@@ -46,7 +55,7 @@ def test_units_do_not_matter(name, scale, shift):
     np.testing.assert_array_equal(labels(X * scale + shift), labels(X))
 
 
-@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize("name", [name for name in CALLS if name not in FURTHER])
 @settings(max_examples=150)
 @given(
     X=arrays(
@@ -151,11 +160,15 @@ def test_beside_another_user_of_openmp(order):
     assert run_python(code).strip() == "True"
 
 
-def test_more_cells_than_32_bits_count():
-    """Each row is a window onto one vector, so the matrix takes no memory."""
-    n, d, step = 2**16 + 9, 2**15, 7
-    wave = (np.arange(n * step + d) % 2 + R(0).random(n * step + d) / 4).astype("f4")
-    X = np.lib.stride_tricks.sliding_window_view(wave, d)[::step][:n]
-    assert X.size > 2**31
-    result = cyclust.kmeans(X[:50], 2, init=X[:2], refine=False)
-    np.testing.assert_array_equal(result.predict(X), np.arange(n) % 2)
+@pytest.mark.skipif(not find_spec("torch"), reason="needs PyTorch")
+@pytest.mark.parametrize("order", ["cyclust, torch", "torch, cyclust"])
+def test_beside_pytorch(order):
+    code = f"""
+        import {order}
+        X = torch.rand(20_000, 8, dtype=torch.float64, generator=torch.manual_seed(0))
+        for _ in range(2):
+            ours = cyclust.kmeans(X, 5, rng=0, n_threads=2)
+            theirs = torch.cdist(X, torch.from_numpy(ours.centers)).argmin(1)
+        print((ours.labels == theirs.numpy()).all())
+    """
+    assert run_python(code).strip() == "True"

@@ -44,6 +44,11 @@ def fail_request(Py_ssize_t number) -> int:
     return leaked
 
 
+def requests_left() -> int:
+    """Those until the one that is to fail."""
+    return countdown
+
+
 cdef Scratch new_scratch(Run* run) noexcept nogil:
     return Scratch(run, NULL, 0, 0, False)
 

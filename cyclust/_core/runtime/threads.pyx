@@ -69,6 +69,13 @@ def rehearse(bint on) -> float:
     return result
 
 
+def poll_every(double interval) -> float:
+    """For tests: at 0, every chance to stop is polled. Return the previous seconds."""
+    global POLL_SECONDS
+    previous, POLL_SECONDS = POLL_SECONDS, interval
+    return previous
+
+
 def thread_count() -> int:
     """The number of threads that a call uses by default."""
     return new_run(0, NULL, NULL).n_threads
