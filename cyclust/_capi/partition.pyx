@@ -13,9 +13,9 @@ from cyclust._core.partition cimport search, seeding, sharing
 from cyclust._core.partition cimport som as maps
 from cyclust._core.partition.grid cimport Grid, grid_usable
 from cyclust._core.partition.schedule cimport Schedule
-from cyclust._core.runtime.matrix cimport has_centers
+from cyclust._core.runtime.matrix cimport Metric, has_centers
 from cyclust._core.runtime.memory cimport release, take_doubles
-from cyclust._core.runtime.status cimport BAD_ARGUMENT, OK, Status
+from cyclust._core.runtime.status cimport OK, Status
 
 cdef int[9] KMEANS_STARTS = [
     seeding.GIVEN_CENTERS, seeding.KMEANS_PLUS_PLUS, seeding.RANDOM_ROWS, seeding.FARTHEST_FIRST,
@@ -50,11 +50,15 @@ cdef int kmeans(
     return release(&session.scratch, status)
 
 
+cdef bint can_place(Input input, const double* centers, const void* out) noexcept nogil:
+    """Whether rows can be measured against given centres."""
+    cdef int metric = whole(input, capi.METRIC, capi.EUCLIDEAN)
+    return both(centers, out) and metric <= capi.SPEARMAN and has_centers(<Metric>metric)
+
+
 cdef int assign(Input input, Py_ssize_t k, const double* centers, int* labels) noexcept nogil:
     cdef Session session
-    cdef Status status = begin(&session, input, both(centers, labels), True)
-    if status == OK and not has_centers(session.X.metric):
-        status = BAD_ARGUMENT
+    cdef Status status = begin(&session, input, can_place(input, centers, labels), True)
     if status == OK:
         status = search.assign(&session.X, centers, k, <int32_t*>labels, &session.run)
     return release(&session.scratch, status)
@@ -99,7 +103,7 @@ cdef int fuzzy_memberships(
 ) noexcept nogil:
     cdef Session session
     cdef double objective
-    cdef Status status = begin(&session, input, both(centers, memberships), True)
+    cdef Status status = begin(&session, input, can_place(input, centers, memberships), True)
     if status == OK:
         status = sharing.fuzzy_memberships(
             &session.X, centers, k, m, memberships, &objective, &session.run

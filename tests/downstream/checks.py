@@ -1,19 +1,22 @@
 """The C API gives what Python gives. tests/test_wheel.py runs this against an installed wheel."""
 
+import itertools
+import os
 import re
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import downstream as c
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from hypothesis.extra.numpy import array_shapes, arrays
 
 import cyclust
+from cyclust._core.runtime.memory import fail_request
 
 DECLARED = Path(cyclust.__file__).with_name("capi.pxd").read_text("utf-8")
 NAMED = {name: int(value) for name, value in re.findall(r"^ +([A-Z_]+) = (\d+)", DECLARED, re.M)}
+CASES = 25 * int(os.environ.get("CYCLUST_CASES", 60))
 LINKAGES = ["single", "complete", "average", "weighted", "ward", "centroid", "median"]
 
 
@@ -144,34 +147,115 @@ def test_statuses(status, call):
     assert raised.value.args[0] == NAMED[status]
 
 
+@pytest.mark.parametrize("metric", ["manhattan", "absolute_correlation", "precomputed"])
+def test_given_centres_need_a_metric_that_has_them(metric):
+    X, chosen = 1 - np.eye(3), options(metric=metric)
+    for call in lambda: c.assign(X, X, chosen), lambda: c.fuzzy_memberships(X, X, 2, chosen):
+        with pytest.raises(ValueError, match="out of range"):
+            call()
+
+
 def test_null_pointers_are_refused():
     assert c.statuses_of_null_pointers() == {NAMED["BAD_ARGUMENT"]}
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=400)
-@given(
-    X=arrays(
-        float,
-        array_shapes(min_dims=2, max_dims=2, max_side=9),
-        elements=st.sampled_from([0, 1, -1, 0.1, 7, 1e-300, 1e300, np.nan]),
-    ),
-    k=st.integers(-1, 5),
-    values=st.dictionaries(st.integers(0, 18), st.sampled_from([0, 1, 2, 3, 4, 6, 9]), max_size=3),
-)
-def test_awkward_calls_give_a_result_or_a_status(X, k, values):
-    chosen, labels = c.Options(values), np.arange(len(X), dtype=np.intc) % 2
-    for call in [
-        lambda: c.kmeans(X, k, chosen).centers,
-        lambda: c.fuzzy_cmeans(X, k, chosen).memberships,
-        lambda: c.gaussian_mixture(X, k, chosen).memberships,
-        lambda: c.som(X, k, 2, chosen).centers,
-        lambda: c.agglomerative(X, k, chosen),
-        lambda: c.divisive(X, k, chosen),
-        # Where an index is undefined, NaN is its value.
-        lambda: np.nan_to_num(c.silhouette_samples(X, labels, k, chosen)),
-        lambda: np.nan_to_num(c.score(X, labels, 2, k, chosen)),
-    ]:
-        try:
-            assert not np.isnan(call()).any()
-        except ValueError as error:
-            assert NAMED["BAD_ARGUMENT"] <= error.args[0] <= NAMED["DEGENERATE"]
+def every_function(X, k, chosen, centers, labels, tree, m=2.0):
+    """Calls that return what they wrote. For the trees, k picks the method."""
+
+    def parts(fit):
+        return np.concatenate(
+            [np.ravel(part) for part in (fit.centers, fit.memberships, fit.labels)]
+        )
+
+    return {
+        "kmeans": lambda: parts(c.kmeans(X, k, chosen, centers)),
+        "fuzzy_cmeans": lambda: parts(c.fuzzy_cmeans(X, k, chosen, centers)),
+        "gaussian_mixture": lambda: parts(c.gaussian_mixture(X, k, chosen, centers, labels)),
+        "som": lambda: parts(c.som(X, 1, k, chosen, centers)),
+        "assign": lambda: c.assign(X, centers, chosen),
+        "fuzzy_memberships": lambda: c.fuzzy_memberships(X, centers, m, chosen),
+        "agglomerative": lambda: c.agglomerative(X, k, chosen),
+        "divisive": lambda: c.divisive(X, k - 1, chosen),
+        "order_leaves": lambda: c.order_leaves(X, tree, chosen),
+        "cut_tree": lambda: c.cut_tree(tree, k),
+        "silhouette_samples": lambda: c.silhouette_samples(X, labels, k, chosen),
+        **{f"score {i}": lambda i=i: c.score(X, labels, k, i, chosen) for i in range(4)},
+    }
+
+
+def ordinary_calls(X, chosen):
+    X, labels = X[::4].copy(), np.arange(50, dtype=np.intc) % 3
+    centers, tree = np.nan_to_num(X[::17]).astype(float), cyclust.agglomerative(X).linkage
+    return every_function(X, 3, chosen, centers, labels, tree)
+
+
+def test_each_failed_allocation_is_a_status_and_leaks_nothing(X):
+    for name, call in ordinary_calls(X, options(n_threads=1, n_init=1)).items():
+        expected = call()
+        for number in itertools.count(1):
+            fail_request(number)
+            try:
+                np.testing.assert_array_equal(call(), expected)
+                break
+            except ValueError as error:
+                assert error.args[0] == NAMED["NO_MEMORY"], name
+            finally:
+                assert fail_request(0) == 0, name
+        assert number > 1
+
+
+def test_threads_share_one_options(X):
+    calls = [*ordinary_calls(X, options(n_threads=2)).values()] * 4
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda call: call(), calls))
+    np.testing.assert_equal(found, [call() for call in calls])
+
+
+def awkward_calls(seed):
+    random = np.random.default_rng(seed)
+
+    def pick(*choices):
+        return choices[random.integers(len(choices))]
+
+    def spoiled(array, *values):
+        if array.size and random.random() < 0.2:
+            array.flat[random.integers(array.size)] = pick(*values)
+        return array
+
+    def cells(*shape):
+        values = pick([0, 1], np.arange(99) / 7, [0, 1, -1, 0.1, 7, 1e-300, 1e300, np.nan])
+        return spoiled(random.choice(values, shape).astype(float), np.nan, np.nan, np.inf, 1e200)
+
+    n, d, k = pick(1, 2, 3, 5, 9, 40), pick(1, 2, 3, 5, 20), pick(-1, 0, 1, 2, 2, 3, 3, 4, 5, 6)
+    values = {
+        pick(*range(19), *[NAMED["METRIC"], NAMED["INIT"]] * 8): pick(*range(10), 0, 0, 7, 14)
+        for _ in range(pick(0, 1, 2, 3))
+    }
+    X = cells(n, d)
+    with np.errstate(all="ignore"):
+        if values.get(NAMED["METRIC"]) == NAMED["PRECOMPUTED"]:
+            X = spoiled(np.abs(X[:, :1] - X[:, 0]), -1, 1)
+        X = X.astype(pick("f4", "f8"))
+    weights = spoiled(random.choice([0, 1, 2.5], n), -1, np.nan, np.inf, 1e300, 1e-300)
+    chosen = c.Options(values, seed, pick(None, None, weights))
+    labels = spoiled(np.arange(n, dtype=np.intc) % max(k, 1), -1, k, 2**31 - 1)
+    tree = np.array(cyclust.agglomerative(random.random((n, 1))))
+    tree = spoiled(tree, -1, 0, 0.5, n, 1e300, np.nan, np.inf)
+    m = pick(1.01, 2, 2, 2, 50, 1, 0, np.nan, np.inf)
+    return every_function(X, k, chosen, cells(max(k, 1), X.shape[1]), labels, tree, m)
+
+
+def test_awkward_calls_give_a_result_or_a_status():
+    answers = Counter()
+    for seed in range(CASES):
+        for name, call in awkward_calls(seed).items():
+            try:
+                found = call()
+            except ValueError as error:
+                assert NAMED["BAD_ARGUMENT"] <= error.args[0] <= NAMED["DEGENERATE"]
+            else:
+                answers[name] += 1
+                # Where an index is undefined, NaN is its value.
+                assert name.startswith(("score", "sil")) or not np.isnan(found).any(), (name, seed)
+    assert answers.keys() == awkward_calls(0).keys()
+    assert min(answers.values()) > CASES / 20

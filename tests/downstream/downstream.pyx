@@ -50,11 +50,11 @@ cdef class Fit:
     cdef readonly int[::1] labels
     cdef readonly double[::1] weights, covariances, facts
 
-    def __init__(self, n, d, k, start=None):
+    def __init__(self, n, d, k, start=None, labels=None):
         self.centers = np.zeros((max(k, 1), d)) if start is None else np.array(start, float)
         self.memberships = np.zeros((n, max(k, 1)))
         self.weights, self.covariances = np.zeros(max(k, 1)), np.zeros(max(k, 1) * d * d)
-        self.labels = np.zeros(n, np.intc)
+        self.labels = np.zeros(n, np.intc) if labels is None else np.array(labels, np.intc)
         self.facts = np.zeros(capi.N_FACTS)
 
 
@@ -145,9 +145,9 @@ def fuzzy_memberships(
     return out.base
 
 
-def som(const cell[:, ::1] X, Py_ssize_t rows, Py_ssize_t columns, Options options):
+def som(const cell[:, ::1] X, Py_ssize_t rows, Py_ssize_t columns, Options options, start=None):
     cdef Py_ssize_t n = X.shape[0], d = X.shape[1]
-    cdef Fit fit = Fit(n, d, rows * columns)
+    cdef Fit fit = Fit(n, d, rows * columns, start)
     cdef int status
     with nogil:
         status = (capi.som_f32 if cell is float else capi.som_f64)(
@@ -158,9 +158,9 @@ def som(const cell[:, ::1] X, Py_ssize_t rows, Py_ssize_t columns, Options optio
     return fit
 
 
-def gaussian_mixture(const cell[:, ::1] X, Py_ssize_t k, Options options):
+def gaussian_mixture(const cell[:, ::1] X, Py_ssize_t k, Options options, start=None, labels=None):
     cdef Py_ssize_t n = X.shape[0], d = X.shape[1]
-    cdef Fit fit = Fit(n, d, k)
+    cdef Fit fit = Fit(n, d, k, start, labels)
     cdef int status
     with nogil:
         status = (capi.gaussian_mixture_f32 if cell is float else capi.gaussian_mixture_f64)(
