@@ -34,6 +34,11 @@ class Timing(NamedTuple):
     megabytes: float
     answer: Any
 
+    def __str__(self) -> str:
+        seconds = self.seconds
+        duration = f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
+        return f"{duration}, {self.megabytes:,.0f} MB"
+
 
 def measure(function: Callable[[Any], Any], data: Any, budget: float) -> Timing:
     """The best time of the runs that fit in ``budget`` seconds, and the first run's peak memory.
@@ -49,7 +54,7 @@ def measure(function: Callable[[Any], Any], data: Any, budget: float) -> Timing:
             answer = function(data)
             times.append(time.perf_counter() - start)
         if len(times) == 1:
-            megabytes = _status("VmHWM") - before
+            megabytes = max(_status("VmHWM") - before, 0)
     return Timing(min(times), megabytes, answer)
 
 
@@ -79,7 +84,7 @@ def run(job: Job, budget: float, with_peers: bool = True) -> Outcome:
         with suppress(ImportError, NotImplementedError):
             peers[name] = measure(peer, data, budget)
     if not peers:
-        return Outcome(job, _show(ours), "" if job.peers else "none")
+        return Outcome(job, str(ours), "" if job.peers else "none")
     verdicts = {
         name: verdict
         for name, peer in peers.items()
@@ -88,8 +93,8 @@ def run(job: Job, budget: float, with_peers: bool = True) -> Outcome:
     fastest = min(peers, key=lambda name: peers[name].seconds)
     return Outcome(
         job,
-        _show(ours),
-        f"{fastest} {_show(peers[fastest])}",
+        str(ours),
+        f"{fastest} {peers[fastest]}",
         peers[fastest].seconds / ours.seconds,
         [name for name, good in verdicts.items() if not good] if verdicts else None,
     )
@@ -106,12 +111,6 @@ def _let_threads_rest() -> None:
         time.sleep(GLANCE)
         if time.process_time() - before < GLANCE / 10:
             return
-
-
-def _show(timing: Timing) -> str:
-    seconds = timing.seconds
-    duration = f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
-    return f"{duration}, {timing.megabytes:,.0f} MB"
 
 
 def _status(key: str) -> float:

@@ -3,7 +3,7 @@
 The work is cut as for that many threads, and the tasks are run and timed one after another. A
 parallel loop then counts as its even share or its longest task, whichever is more. This finds
 serial work and too few tasks. It knows nothing of memory bandwidth or of waking threads, so it is
-an upper bound.
+an upper bound. Many short loops read too low, since any interrupt lengthens a longest task.
 """
 
 import re

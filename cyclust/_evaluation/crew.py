@@ -1,6 +1,7 @@
 """Many small jobs on many threads, with one progress report and one Ctrl-C."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
 POLL_SECONDS = 0.05
+SECONDS_PER_WORKER = 4e-4
 
 
 class Stopped(BaseException):
@@ -47,6 +49,19 @@ class Crew:
             self.tally[0] += 1
             self.poll()
         return answers
+
+    def map_brief(
+        self, work: Callable[[Item, "Crew"], Answer], items: Sequence[Item]
+    ) -> list[Answer]:
+        """The same for jobs that are alike and may be mostly Python, so that threads would only
+        queue for its lock. The time of the first says how many to use."""
+        start = time.perf_counter()
+        self.tally[1] += len(items)
+        first = work(items[0], Crew(1, self.poll))
+        workers = min(self.n_threads, 1 + int((time.perf_counter() - start) / SECONDS_PER_WORKER))
+        self.tally[0] += 1
+        self.tally[1] -= len(items) - 1  # `map` counts them.
+        return [first, *Crew(workers, self.poll, self.tally).map(work, items[1:], True)]
 
     def _spread(
         self, work: Callable[[Item, "Crew"], Answer], items: Sequence[Item]

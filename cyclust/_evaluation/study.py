@@ -1,7 +1,7 @@
 """The engine: fit some methods for some k, on the rows and on altered copies of them."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -23,6 +23,8 @@ Columns = dict[str, NDArray[np.float64]]  # by measure, a number for each fit
 
 # Jobs run side by side only while all of them together hold no more cells than this.
 SHARED_CELLS = 2**24
+# So many repeats of jobs so small may be too brief to share.
+MANY_REPEATS, FEW_CELLS = 20, 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,11 +99,14 @@ class Study:
 
     def repeat(self, work: Callable[[int, "Study"], Answer], count: int) -> list[Answer]:
         """``work(number, study)`` for each repeat, where the study has that repeat's threads."""
-        return self.crew.map(
-            lambda number, crew: work(number, replace(self, crew=crew)),
-            range(count),
-            self.shares(self.methods),
-        )
+
+        def once(number: int, crew: Crew) -> Answer:
+            return work(number, replace(self, crew=crew))
+
+        shared = self.shares(self.methods)
+        if shared and count >= MANY_REPEATS and self._cells(self.methods) <= FEW_CELLS:
+            return self.crew.map_brief(once, range(count))
+        return self.crew.map(once, range(count), shared)
 
     def on(self, values: Floats, rows: Any = slice(None)) -> "Study":
         """The same study of other values, which stand for those of its ``rows``."""
@@ -117,12 +122,14 @@ class Study:
         """The random numbers of one repeat, whichever thread runs it."""
         return np.random.default_rng([self.seed, purpose, number])
 
-    def shares(self, names: Iterable[str] = ()) -> bool:
+    def shares(self, names: Collection[str] = ()) -> bool:
         """Whether jobs that fit these methods may run side by side."""
-        n, methods = self.table.n, [self.methods[name] for name in names]
-        cells = n * self.table.d + (n * n // 2 if any(method.tree for method in methods) else 0)
-        small = cells * min(self.crew.n_threads, 16) <= SHARED_CELLS
-        return small and not any(method.foreign for method in methods)
+        small = self._cells(names) * min(self.crew.n_threads, 16) <= SHARED_CELLS
+        return small and not any(self.methods[name].foreign for name in names)
+
+    def _cells(self, names: Collection[str]) -> int:
+        n, trees = self.table.n, any(self.methods[name].tree for name in names)
+        return n * self.table.d + (n * n // 2 if trees else 0)
 
     def _fit_job(self, job: tuple[str, Sequence[int]], crew: Crew) -> list[Fit]:
         name, ks = job

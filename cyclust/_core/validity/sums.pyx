@@ -13,7 +13,7 @@ from cyclust._core.rows.pairs cimport open_pairs, strip_kernels
 from cyclust._core.rows.sweeps cimport Strip, block_rows, sweep_across, sweep_pairs
 from cyclust._core.runtime.matrix cimport weight_of
 from cyclust._core.runtime.memory cimport (
-    Scratch, new_scratch, release, take_labels, take_zeros,
+    Scratch, new_scratch, release, take_doubles, take_labels, take_zeros,
 )
 from cyclust._core.runtime.sizes cimport ceil_div, round_up
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, NO_MEMORY, OK
@@ -147,7 +147,7 @@ cdef Status sweep(Sums* job, Scratch* keep) noexcept nogil:
     job.ends = run_ends(job.labellings, job.rows.order, n, keep)
     job.sums = <double*>take_zeros(keep, size, sizeof(double))
     job.pairs = <double*>take_zeros(keep, size, sizeof(double)) if job.rows.X.incomplete else NULL
-    job.workspaces = <double*>take_zeros(keep, keep.run.n_threads * job.room, sizeof(double))
+    job.workspaces = take_doubles(keep, keep.run.n_threads * job.room)
     if keep.failed:
         return NO_MEMORY
     fill_slots(job)
