@@ -1,5 +1,6 @@
 """Time cyclust and its peers on the same job, and check that the answers agree."""
 
+import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -81,8 +82,12 @@ def run(job: Job, budget: float, with_peers: bool = True) -> Outcome:
     ours = measure(job.ours, data, budget)
     peers = {}
     for name, peer in job.peers.items() if with_peers else ():
-        with suppress(ImportError, NotImplementedError):
+        try:
             peers[name] = measure(peer, data, budget)
+        except (ImportError, NotImplementedError):
+            pass
+        except ValueError as error:
+            print(f"{name} fails at {job.name}: {error!s:.80}", file=sys.stderr)
     if not peers:
         return Outcome(job, str(ours), "" if job.peers else "none")
     verdicts = {

@@ -18,6 +18,7 @@ import numpy as np
 
 import cyclust
 from benchmarks.data import blobs
+from benchmarks.harness import header
 from cyclust import metrics, preprocess
 from cyclust._core.runtime.threads import rehearse
 
@@ -60,8 +61,7 @@ def main(pattern: str = "") -> None:
         "Davies-Bouldin, 1,000,000 × 30": partial(metrics.davies_bouldin, tall, labels),
         "standardize, 1,000,000 × 30": partial(preprocess.standardize, tall),
     }
-    print(f"| job | {' | '.join(f'{count} threads' for count in THREADS)} |")
-    print("| --- " * (1 + len(THREADS)) + "|")
+    print(header("job", *(f"{count} threads" for count in THREADS)))
     with warnings.catch_warnings(action="ignore"):
         for name, job in jobs.items():
             if not re.search(pattern, name):

@@ -35,7 +35,7 @@ def peer_others(X: Any, k: int, m: float) -> list[Any]:
     return [
         fuzzy.u.argmax(1),
         grid._distance_from_weights(X).argmin(1),
-        GaussianMixture(k, random_state=0).fit_predict(X),
+        GaussianMixture(k, random_state=0).fit_predict(X.astype(float)),  # It fails in float32.
     ]
 
 
@@ -96,6 +96,17 @@ def scripted_stability(X: Any, ks: Sequence[int], cluster: Callable[..., list[An
                 (counts * cdist(means_of(X, a), after)).sum() / n,
             )
     return found / X.shape[1]
+
+
+def scripted_noise(X: Any, ks: Sequence[int], repeats: int) -> Any:
+    """WADP at each k, for average linkage."""
+    rng, full, found = np.random.default_rng(0), peer_average(X, ks), np.zeros(len(ks))
+    for _ in range(repeats):
+        noisy = X + rng.normal(0, 0.1 * X.var(0).mean() ** 0.5, X.shape)
+        for i, counts in enumerate(map(crossed, full, peer_average(noisy, ks))):
+            sizes = counts.sum(1, keepdims=True)
+            found[i] += (counts * (sizes - counts) / np.maximum(sizes - 1, 1)).sum() / len(X)
+    return found / repeats
 
 
 def scripted_consensus(X: Any, ks: Sequence[int], cluster: Callable[..., list[Any]]) -> list[Any]:

@@ -83,21 +83,6 @@ def consensus(n: int, d: int, method: str, target: float) -> Job:
     )
 
 
-def imputation(n: int, d: int, missing: float) -> Job:
-    def peer(X: Any) -> Any:
-        from sklearn.impute import KNNImputer
-
-        return KNNImputer(n_neighbors=10).fit_transform(X)
-
-    return Job(
-        f"impute, 10 neighbours, {shape(n, d)}, {missing:.0%} missing",
-        partial(blobs, n, d, 8, missing=missing),
-        lambda X: cyclust.preprocess.impute(X, method="knn"),
-        {"scikit-learn": peer},
-        lambda _, ours, theirs: np.allclose(ours, theirs),
-    )
-
-
 def jobs() -> Iterator[Job]:
     yield choice(10_000, 60, 15, target=15)
     yield choice(1_500, 17, 9)
@@ -105,4 +90,3 @@ def jobs() -> Iterator[Job]:
     for method in PEERS:
         yield stability(1_000, 60, method, target=10)
         yield consensus(1_000, 60, method, target=10)
-    yield imputation(6_000, 60, 0.05)

@@ -67,8 +67,29 @@ KINDS = {
         "NumPy",
         lambda data: dict(np.load(data.folder / "fit.npz")),
     ),
+    "write_assignments": of(
+        lambda data: io.write_assignments(data.fit, data.folder / "out.tsv"),
+        "pandas",
+        lambda data: pd.Series(data.fit.labels, data.table.index).to_csv(
+            data.folder / "out.tsv", sep="\t"
+        ),
+    ),
+    "write_centers": of(
+        lambda data: io.write_centers(data.fit, data.folder / "out.tsv"),
+        "pandas",
+        lambda data: pd.DataFrame(data.fit.centers, columns=data.table.columns).to_csv(
+            data.folder / "out.tsv", sep="\t"
+        ),
+    ),
+    "write_treeview": of(
+        lambda data: io.write_treeview(data.table, data.folder / "out.cdt", data.fit),
+        "pandas",
+        lambda data: data.table.iloc[data.fit.labels.argsort(kind="stable")].to_csv(
+            data.folder / "out.tsv", sep="\t"
+        ),
+    ),
 }
 
 
 def jobs() -> Iterator[Job]:
-    return drawn_jobs(KINDS, count=3)
+    return drawn_jobs(KINDS, count=2)

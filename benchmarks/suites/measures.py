@@ -194,8 +194,9 @@ def against_truth(name: str, peer: Callable[[Any], Any] | str) -> Kind:
 
 KINDS = {
     "silhouette_samples": of_pairs("silhouette_samples", peer_widths),
-    "silhouette by ranks": of_pairs(
-        "silhouette", lambda data: peer_widths(data).mean(), ("spearman",)
+    "silhouette by ranks": replace(
+        of_pairs("silhouette", lambda data: peer_widths(data).mean(), ("spearman",)),
+        cost=lambda n, d, k: n * n * (d + 30) / 4e9 + n * d / 1e7 + (d < 16),
     ),
     "dunn": of_pairs("dunn", peer_dunn),
     "connectivity": replace(
@@ -231,4 +232,4 @@ KINDS = {
 
 
 def jobs() -> Iterator[Job]:
-    return drawn_jobs(KINDS)
+    return drawn_jobs(KINDS, count=4)

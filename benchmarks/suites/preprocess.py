@@ -104,4 +104,4 @@ KINDS = {
 
 
 def jobs() -> Iterator[Job]:
-    return drawn_jobs(KINDS)
+    return drawn_jobs(KINDS, count=4)

@@ -86,6 +86,7 @@ def covariance_for(n: int, d: int, k: int) -> str:
 
 def peer_memberships(data: Centers) -> Any:
     squares = sklearn("metrics.euclidean_distances")(data.plain(), data.fuzzy.centers, squared=True)
+    squares += np.finfo(squares.dtype).tiny  # A row may be a centre.
     shares = (squares.min(1, keepdims=True) / squares) ** (1 / (FUZZIFIER - 1))
     return shares / shares.sum(1, keepdims=True)
 

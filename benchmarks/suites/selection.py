@@ -104,6 +104,13 @@ KINDS = {
         ),
         lambda n, d, k: 10 * restarts(n, d, k) + k * n * n / 5e7,
     ),
+    "compare by noise": of(
+        lambda X, ks: cyclust.compare(
+            X, ks, methods="average", measures="wadp", n_repeats=REPEATS, rng=0
+        ),
+        lambda X, ks: scripts.scripted_noise(X, ks, REPEATS),
+        lambda n, d, k: (REPEATS + 1) * trees(n, d, k),
+    ),
 }
 
 
