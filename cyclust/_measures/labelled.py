@@ -43,8 +43,9 @@ def labels_for(source: Source, labels: Any, least: int = 1) -> Labels:
 
 def weighty(table: Table, labels: Labels) -> Labels:
     """Without the clusters that weigh nothing. Their rows count for nothing, and join the first."""
-    if table.weights is None or (used := np.bincount(labels.codes, table.weights) > 0).all():
+    if table.weights is None or table.weights.min() > 0:
         return labels
+    used = np.bincount(labels.codes, table.weights) > 0
     codes = np.where(used, used.cumsum() - 1, 0).astype(np.int32)
     return Labels(codes[labels.codes], labels.names[used])
 

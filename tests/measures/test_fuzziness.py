@@ -29,7 +29,7 @@ def test_xie_beni_follows_its_formula(metric):
 
 
 @pytest.mark.kernels
-@pytest.mark.parametrize(("n", "d", "k"), [(3, 1, 2), (2003, 16, 5), (61, 301, 19)])
+@pytest.mark.parametrize(("n", "d", "k"), [(3, 1, 2), (2003, 16, 5), (61, 601, 19)])
 def test_xie_beni_of_any_memberships(n, d, k):
     X, centers = blobs(n + k, d, 2)[:n], blobs(n + k, d, 2)[n:]
     U = np.r_[R(0).dirichlet(np.ones(k), n - 2), np.eye(k)[:2]]

@@ -13,6 +13,7 @@ from cyclust._core.kernels.vector cimport (
     LANES, MOST_LANES, choose, lane, less, load, load_first, observed, real, splat, store,
     times_two_to, total, vabs, vec, vmax, vmin,
 )
+from cyclust._core.runtime.cache cimport prefetch_line
 
 ctypedef fused stored:
     float
@@ -83,17 +84,20 @@ cdef inline void sum_along(
 cdef inline void sum_across(
     const stored* cells, const Lines* X, Py_ssize_t start, Py_ssize_t stop, Group* group
 ) noexcept nogil:
-    cdef Py_ssize_t width = X.count, size = X.count * X.length, top, i, place, at
+    cdef Py_ssize_t width = X.count, size = X.count * X.length, top, i, place, at, ahead
     cdef vec[N_SUMS] sums
     cdef vec pivots
     cdef int s
     for top from start <= top < stop by STREAMS:
+        # The stretches are too short for the hardware to foresee: those below, or the next group's.
+        ahead = STREAMS * width if top + STREAMS < stop else (start - top) * width + group.count
         for i from 0 <= i < group.count by LANES:
             pivots = load_first(<real*>group.pivots + i, min(group.count - i, <Py_ssize_t>LANES))
             for s in range(N_SUMS):
                 sums[s] = splat(0) if top == start else load(<real*>&group.sums[s][i])
             for place in range(top, min(top + STREAMS, stop)):
                 at = place * width + group.first + i
+                prefetch_line(cells, (at + ahead) * <Py_ssize_t>sizeof(stored))
                 add_gaps(sums, fetch(cells + at, size - at), pivots)
             for s in range(N_SUMS):
                 store(<real*>&group.sums[s][i], sums[s])

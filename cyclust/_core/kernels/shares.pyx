@@ -10,7 +10,8 @@ from cyclust._core.kernels.vector cimport (
 )
 
 cdef enum:
-    ROWS = 4        # that meet a centre at once
+    ROWS = 8        # that meet a centre at once
+    COLUMNS = 256   # of those rows, which stay in the nearest cache
 
 cdef double SUM_TOLERANCE = 0.02    # memberships may have been rounded for a file
 
@@ -79,16 +80,17 @@ cdef inline vec add_square(vec sum, vec x, vec center, bint incomplete) noexcept
 
 cdef inline double some_squares(
     const double* rows, int count, const double* centers, Py_ssize_t k, Py_ssize_t d,
-    bint incomplete, const double* weights,
+    Py_ssize_t width, bint incomplete, const double* weights,
 ) noexcept nogil:
-    cdef Py_ssize_t whole = (d - 1) // LANES * LANES, c, j
+    """Over the first `width` columns."""
+    cdef Py_ssize_t whole = (width - 1) // LANES * LANES, c, j
     cdef vec[ROWS] ends, squares, sums
     cdef vec center
     cdef int i
     for i in range(count):
-        ends[i], sums[i] = load_upto(rows + i * d, whole, d), splat(0)
+        ends[i], sums[i] = load_upto(rows + i * d, whole, width), splat(0)
     for c in range(k):
-        center = load_upto(centers + c * d, whole, d)
+        center = load_upto(centers + c * d, whole, width)
         for i in range(count):
             squares[i] = add_square(splat(0), ends[i], center, incomplete)
         for j from 0 <= j < whole by LANES:
@@ -108,15 +110,20 @@ cdef double weighted_squares(
     const double* rows, Py_ssize_t count, const double* centers, Py_ssize_t k, Py_ssize_t d,
     bint incomplete, const double* weights,
 ) noexcept nogil:
-    cdef Py_ssize_t i, whole = count - count % ROWS
+    cdef Py_ssize_t whole = count - count % ROWS, i, j, width
+    cdef const double* some
     cdef double sum = 0
-    for i from 0 <= i < whole by ROWS:
-        if incomplete:
-            sum += some_squares(rows + i * d, ROWS, centers, k, d, True, weights + i * k)
-        else:
-            sum += some_squares(rows + i * d, ROWS, centers, k, d, False, weights + i * k)
-    for i in range(whole, count):
-        sum += some_squares(rows + i * d, 1, centers, k, d, True, weights + i * k)
+    for j from 0 <= j < d by COLUMNS:
+        width = min(d - j, <Py_ssize_t>COLUMNS)
+        for i from 0 <= i < whole by ROWS:
+            some = rows + i * d + j
+            if incomplete:
+                sum += some_squares(some, ROWS, centers + j, k, d, width, True, weights + i * k)
+            else:
+                sum += some_squares(some, ROWS, centers + j, k, d, width, False, weights + i * k)
+        for i in range(whole, count):
+            some = rows + i * d + j
+            sum += some_squares(some, 1, centers + j, k, d, width, True, weights + i * k)
     return sum
 
 

@@ -4,7 +4,7 @@ Under cosine and correlation, a centre is the mean of the normalised rows, and a
 less the cosine or correlation. Pairs with no distance are left out. Cost: O(n d) and O(k^2 d).
 """
 
-from libc.math cimport NAN, isnan
+from libc.math cimport NAN, isnan, sqrt
 
 from cyclust._core.kernels.exact cimport WEIGHT, record_size
 from cyclust._core.rows.pairs cimport pair_distance, spare_size
@@ -47,7 +47,7 @@ cdef inline void add(Mean* mean, double distance, double weight) noexcept nogil:
 
 
 cdef inline Py_ssize_t spare_room(const Distances* job) noexcept nogil:
-    return round_up(spare_size(&job.means), 8)
+    return round_up(max(spare_size(&job.means), job.means.n), 8)
 
 
 cdef void rows_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
@@ -71,10 +71,13 @@ cdef void centers_task(void* data, Py_ssize_t a, int thread) noexcept nogil:
     cdef Distances* job = <Distances*>data
     cdef double* spare = job.spares + thread * spare_room(job)
     cdef Mean part = Mean(0, 0)
-    cdef Py_ssize_t b
+    cdef Py_ssize_t d = job.means.d, b
+    cdef bint plain = job.means.metric == EUCLIDEAN and not job.means.incomplete
+    if plain:
+        exact.squared_distances(job.scatter.means + a * d, job.scatter.means, a, d, spare)
     for b in range(a):
         add(
-            &part, pair_distance(&job.means, a, &job.means, b, spare),
+            &part, sqrt(spare[b]) if plain else pair_distance(&job.means, a, &job.means, b, spare),
             size_of(job.scatter, a) * size_of(job.scatter, b),
         )
     job.parts[a] = part
