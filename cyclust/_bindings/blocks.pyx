@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, uint64_t
 
 from cyclust._bindings.calls cimport Call
 from cyclust._bindings.rows cimport Rows
-from cyclust._core.kernels.exact cimport Errors
+from cyclust._core.kernels.records cimport Errors
 from cyclust._core.partition cimport sampling
 from cyclust._core.partition.assignment cimport statistics_in
 from cyclust._core.partition.mixture cimport expectation

@@ -7,7 +7,7 @@ from libc.stdint cimport int32_t
 from cyclust._bindings.calls cimport Call
 from cyclust._bindings.rows cimport Rows
 from cyclust._bindings.sources cimport CallbackSource
-from cyclust._core.kernels.exact cimport Errors
+from cyclust._core.kernels.records cimport Errors
 from cyclust._core.partition cimport kmeans as core
 from cyclust._core.partition cimport search
 from cyclust._core.partition.assignment cimport (

@@ -8,7 +8,7 @@ from libc.string cimport memcpy
 from cyclust._bindings.calls cimport Call
 from cyclust._bindings.rows cimport Rows
 from cyclust._bindings.validity cimport indices_of
-from cyclust._core.kernels.exact cimport Errors, record_size
+from cyclust._core.kernels.records cimport Errors, record_size
 from cyclust._core.rows.tally cimport Tally, new_tally, tally_errors, tally_sums
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release
 from cyclust._core.runtime.status cimport NO_MEMORY, Status

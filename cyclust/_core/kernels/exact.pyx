@@ -1,4 +1,4 @@
-"""Float64 arithmetic on whole rows: reading them, direct differences, and sums by cluster.
+"""Float64 arithmetic on whole rows: reading them, normalising them, and direct differences.
 
 Columns go across the lanes here. These loops cost O(d) a row, and define the answers that the
 tile's shortcuts must reproduce.
@@ -6,26 +6,29 @@ tile's shortcuts must reproduce.
 # precision: f64
 
 from cpython.pycapsule cimport PyCapsule_New
-from libc.math cimport INFINITY, fabs, frexp, isnan, ldexp, sqrt
+from libc.math cimport NAN, fabs, frexp, isnan, ldexp, sqrt
 
 from cyclust._core.kernels.vector cimport (
-    LANES, MOST_LANES, choose, lane, load, load_first, observed, or_zero, real, splat, store,
-    total, transpose, vabs, vec, vmax,
+    LANES, MOST_LANES, choose, lane, load, load_first, load_wide, observed, only_first, or_zero,
+    real, splat, store, stored, total, transpose, vabs, vec, vmax,
 )
-from cyclust._core.runtime.cache cimport prefetch
-from cyclust._core.runtime.matrix cimport COSINE, is_spherical, weight_of
+from cyclust._core.runtime.cache cimport LOOK_AHEAD, prefetch
+from cyclust._core.runtime.matrix cimport COSINE, is_spherical
 
-ctypedef fused stored:
-    float
-    double
+# A row's mean: one of its cells, and the rest. Subtracted in turn, they leave a constant row zero.
+cdef struct Level:
+    double cell, rest
 
 
-cdef inline vec load_wide(const stored* cells) noexcept nogil:
-    cdef real[MOST_LANES] wide
-    cdef int i
-    for i in range(LANES):
-        wide[i] = cells[i]
-    return load(wide)
+cdef inline void widen_run(
+    const stored* cells, Py_ssize_t count, double scale, double* out
+) noexcept nogil:
+    cdef Py_ssize_t j, whole = count - count % LANES
+    for j from 0 <= j < whole by LANES:
+        prefetch(cells + j, LOOK_AHEAD, 1)
+        store(<real*>out + j, load_wide(cells + j) * splat(scale))
+    for j in range(whole, count):
+        out[j] = cells[j] * scale
 
 
 cdef inline void widen_columns(
@@ -55,8 +58,7 @@ cdef inline void widen(
 ) noexcept nogil:
     cdef Py_ssize_t i, j, d = X.d, down = X.row_stride, across = X.column_stride
     if across == 1 and down == d:
-        for j in range(count * d):
-            out[j] = cells[j] * scale
+        widen_run(cells, count * d, scale, out)
     elif down == 1 and count >= LANES and d >= LANES:
         widen_columns(cells, across, count, d, scale, out)
     elif down == 1 and count > 1:
@@ -90,54 +92,71 @@ cdef const double* read(
 
 cdef inline vec load_upto(const double* cells, Py_ssize_t j, Py_ssize_t d) noexcept nogil:
     """The vector at column j, with zeros past column d."""
-    if j + LANES <= d:
-        return load(<const real*>cells + j)
-    return load_first(<const real*>cells + j, d - j)
+    return load_first(<const real*>cells + j, min(d - j, <Py_ssize_t>LANES))
 
 
-cdef inline double observed_count(const double* row, Py_ssize_t d) noexcept nogil:
-    cdef Py_ssize_t j, count = 0
-    for j in range(d):
-        count += row[j] == row[j]
-    return count
+cdef inline vec load_last(const double* cells, Py_ssize_t j, Py_ssize_t d) noexcept nogil:
+    """The same with missing cells."""
+    return choose(only_first(min(d - j, <Py_ssize_t>LANES)), load_upto(cells, j, d), splat(NAN))
 
 
-cdef inline double observed_sum(const double* row, Py_ssize_t d, bint squared) noexcept nogil:
-    cdef vec x, sums = splat(0)
-    cdef Py_ssize_t j
-    for j from 0 <= j < d by LANES:
-        x = or_zero(load_upto(row, j, d))
-        if squared:
-            x = x * x
-        sums = sums + x
-    return total(sums)
+cdef inline void add_observed(vec gap, bint squared, vec* sum, vec* count) noexcept nogil:
+    count[0] += choose(observed(gap), splat(1), splat(0))
+    gap = or_zero(gap)
+    sum[0] += gap * gap if squared else gap
 
 
-cdef inline void shift_and_scale(
-    double* row, Py_ssize_t d, double shift, double factor
+cdef inline double sum_about(
+    const double* row, Py_ssize_t d, Level level, bint squared, double* count
 ) noexcept nogil:
+    """Sum the observed cells' deviations from a level, or their squares, and count them."""
+    cdef vec[4] sums, counts
+    cdef vec cell = splat(level.cell), rest = splat(level.rest)
+    cdef Py_ssize_t j, whole = d - d % (4 * LANES)
+    cdef int v
+    for v in range(4):
+        sums[v] = counts[v] = splat(0)
+    for j from 0 <= j < whole by 4 * LANES:
+        for v in range(4):
+            add_observed(
+                load(<const real*>row + j + v * LANES) - cell - rest, squared, sums + v, counts + v
+            )
+    for j from whole <= j < d by LANES:
+        add_observed(load_last(row, j, d) - cell - rest, squared, sums, counts)
+    count[0] = total((counts[0] + counts[1]) + (counts[2] + counts[3]))
+    return total((sums[0] + sums[1]) + (sums[2] + sums[3]))
+
+
+cdef inline double squares_about(
+    const double* row, Py_ssize_t d, bint center, Level* level
+) noexcept nogil:
+    cdef Py_ssize_t j = 0
+    cdef double sum, count
+    level[0] = Level(0, 0)
+    if not center:
+        return sum_about(row, d, Level(0, 0), True, &count)
+    while j < d - 1 and isnan(row[j]):
+        j += 1
+    sum = sum_about(row, d, Level(row[j], 0), False, &count)
+    level[0] = Level(row[j], sum / count)
+    return sum_about(row, d, level[0], True, &count)
+
+
+cdef inline void rescale(double* row, Py_ssize_t d, Level level, double factor) noexcept nogil:
     cdef Py_ssize_t j
     for j in range(d):
-        row[j] = (row[j] - shift) * factor
+        row[j] = (row[j] - level.cell - level.rest) * factor
 
 
 cdef bint normalize(double* row, Py_ssize_t d, bint center) noexcept nogil:
-    cdef Py_ssize_t j = 0
+    cdef Level level
     cdef int exponent
-    cdef double squares = observed_sum(row, d, True)
+    cdef double squares = squares_about(row, d, center, &level)
     if not 1e-200 < squares < 1e200:
         frexp(scan(row, d).peak, &exponent)
-        shift_and_scale(row, d, 0, ldexp(1, min(-exponent, 1000)))
-        squares = observed_sum(row, d, True)
-    if center:
-        # Subtracting one of the cells first makes a constant row exactly zero.
-        while j < d - 1 and isnan(row[j]):
-            j += 1
-        shift_and_scale(row, d, row[j], 1)
-        shift_and_scale(row, d, observed_sum(row, d, False) / observed_count(row, d), 1)
-        squares = observed_sum(row, d, True)
-    if squares > 0:
-        shift_and_scale(row, d, 0, 1 / sqrt(squares))
+        rescale(row, d, Level(0, 0), ldexp(1, min(-exponent, 1000)))
+        squares = squares_about(row, d, center, &level)
+    rescale(row, d, level, 1 / sqrt(squares) if squares > 0 else 1.0)
     return squares > 0
 
 
@@ -146,6 +165,7 @@ cdef Scan scan(const double* cells, Py_ssize_t count) noexcept nogil:
     cdef Py_ssize_t j, paired = count - count % (2 * LANES)
     cdef Scan found = Scan(0, False)
     for j from 0 <= j < paired by 2 * LANES:
+        prefetch(cells + j, LOOK_AHEAD, 2 * LANES * sizeof(real))
         x = vabs(load(<const real*>cells + j))
         y = vabs(load(<const real*>cells + j + LANES))
         missing = choose(observed(x + y), missing, splat(1))
@@ -189,122 +209,5 @@ cdef void squared_distances(
         out[c] = squared_distance(row, others + c * d, d)
 
 
-cdef inline void add_scaled(
-    double* sums, double weight, const stored* row, const double* origin, Py_ssize_t whole,
-    int rest, vec last_origin,
-) noexcept nogil:
-    """The last `rest` columns fill a vector whose other lanes land in the record's padding."""
-    cdef Py_ssize_t j
-    cdef vec gap
-    for j from 0 <= j < whole by LANES:
-        gap = load_wide(row + j) - load(<real*>origin + j)
-        store(<real*>sums + j, load(<real*>sums + j) + splat(weight) * gap)
-    if stored is float:
-        gap = load_wide(row + whole) - last_origin
-    else:
-        gap = load_first(<real*>row + whole, rest) - last_origin
-    store(<real*>sums + whole, load(<real*>sums + whole) + splat(weight) * gap)
-
-
-cdef inline void add_padded(
-    const Matrix* X, const double* weights, Py_ssize_t count, const stored* rows,
-    const int32_t* labels, double sign, double* records,
-) noexcept nogil:
-    cdef Py_ssize_t i, d = X.d, stride = record_stride(X), whole = (d - 1) // LANES * LANES
-    cdef const double* origin = X.origin
-    cdef vec last_origin = load_first(<real*>origin + whole, d - whole)
-    cdef double* coming = records + labels[0] * stride
-    cdef double* record
-    cdef double weight
-    for i in range(count):
-        # A label read after the last row's stores might have to wait for them.
-        record, coming = coming, records + labels[min(i + 1, count - 1)] * stride
-        weight = sign * weights[i] if weights else sign
-        if not weights or weight != 0:
-            record[<int>WEIGHT] += weight
-            record[<int>COUNT] += sign
-            add_scaled(
-                record + <int>SUMS, weight, rows + i * d, origin, whole, d - whole, last_origin
-            )
-
-
-cdef void add_singles(
-    const Matrix* X, Py_ssize_t first, Py_ssize_t count, const int32_t* labels, double* records
-) noexcept nogil:
-    cdef const float* rows = <const float*>X.cells + first * X.d
-    if X.weights:
-        add_padded(X, X.weights + first, count, rows, labels + first, 1, records)
-    else:
-        add_padded(X, <double*>NULL, count, rows, labels + first, 1, records)
-
-
-cdef void add_rows(
-    const Matrix* X, Py_ssize_t first, Py_ssize_t count, const double* rows,
-    const int32_t* labels, double sign, double* records,
-) noexcept nogil:
-    if is_padded(X) and X.weights:
-        add_padded(X, X.weights + first, count, rows, labels + first, sign, records)
-    elif is_padded(X):
-        add_padded(X, <double*>NULL, count, rows, labels + first, sign, records)
-    else:
-        add_by_cell(X, first, count, rows, labels, sign, records)
-
-
-cdef inline void add_by_cell(
-    const Matrix* X, Py_ssize_t first, Py_ssize_t count, const double* rows,
-    const int32_t* labels, double sign, double* records,
-) noexcept nogil:
-    cdef Py_ssize_t i, j, d = X.d, size = record_size(X)
-    cdef const double* origin = X.origin
-    cdef const double* row
-    cdef double* record
-    cdef double weight
-    for i in range(count):
-        weight = sign * weight_of(X, first + i)
-        if weight == 0:
-            continue
-        row, record = rows + i * d, records + labels[first + i] * size
-        record[<int>WEIGHT] += weight
-        record[<int>COUNT] += sign
-        record += <int>SUMS
-        if X.incomplete:
-            for j in range(d):
-                record[j] += weight * (row[j] - origin[j]) if row[j] == row[j] else 0.0
-            for j in range(d):
-                record[d + j] += weight if row[j] == row[j] else 0.0
-        else:
-            for j in range(<Py_ssize_t>(<size_t>d % PADDED_COLUMNS)):
-                record[j] += weight * (row[j] - origin[j])
-
-
-cdef void add_errors(
-    const Matrix* X, Py_ssize_t first, Py_ssize_t count, const double* rows,
-    const int32_t* labels, const double* centers, Errors* errors, double* each,
-) noexcept nogil:
-    cdef Py_ssize_t i, d = X.d
-    cdef double square, weight, stretch = 1
-    cdef Errors* cluster
-    for i in range(first, first + count):
-        square = squared_distance(rows, centers + labels[i] * d, d)
-        if X.incomplete:
-            stretch = d / observed_count(rows, d)
-        rows += d
-        if each:
-            each[i] = square
-        weight = weight_of(X, i)
-        if weight == 0:
-            continue
-        cluster = errors + labels[i]
-        cluster.weight += weight
-        cluster.squares += weight * square
-        cluster.distances += weight * sqrt(square * stretch)
-        if cluster.first_row == INFINITY:
-            cluster.first_row = i
-        if square > cluster.farthest:
-            cluster.farthest, cluster.farthest_row = square, i
-
-
-cdef ExactKernels kernels = ExactKernels(
-    read, normalize, scan, squared_distances, add_rows, add_singles, add_errors
-)
+cdef ExactKernels kernels = ExactKernels(read, normalize, scan, squared_distances)
 table = PyCapsule_New(&kernels, NULL, NULL)

@@ -1,9 +1,9 @@
 from libc.stdint cimport uint64_t
 
-from cyclust._core.kernels.exact cimport COUNT
 from cyclust._core.kernels.panels cimport Panels
+from cyclust._core.kernels.records cimport COUNT
 
-# A fuzzy record is a cluster's record (exact.pxd) with each row weighted by its membership to the
+# A fuzzy record is a cluster's record (records.pxd) with each row weighted by its membership to the
 # power m. It counts no rows: that place, in the first record, holds the objective.
 cdef enum:
     OBJECTIVE = COUNT

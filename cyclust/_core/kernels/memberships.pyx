@@ -10,8 +10,8 @@ keeps most of their digits. Cost: 2 k d products and k powers a row.
 from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport INFINITY, floor, pow
 
-from cyclust._core.kernels.exact cimport SUMS, WEIGHT
 from cyclust._core.kernels.moments cimport Shared, add_moments, add_shares, shares_per_tile
+from cyclust._core.kernels.records cimport SUMS, WEIGHT
 from cyclust._core.kernels.tile cimport (
     BATCH, BATCH_SUMS, MINUS_PRODUCT, OBSERVED_SQUARE, SQUARE, TILE_OTHERS, TILE_SUMS, Others, Term,
     fill_tile, finish_tile, leading_slices,
@@ -19,14 +19,10 @@ from cyclust._core.kernels.tile cimport (
 from cyclust._core.kernels.transcendental cimport vexp2, vlog2
 from cyclust._core.kernels.vector cimport (
     LANES, REAL_BYTES, ROUNDOFF, SMALLEST_NORMAL, TILE_PANELS, choose, lanes_of, less, load, mask,
-    real, splat, total, vec, vmin,
+    real, splat, stored, total, vec, vmin,
 )
 from cyclust._core.runtime.random cimport Random, random_stream, random_unit
 from cyclust._core.runtime.sizes cimport ceil_div, round_up
-
-ctypedef fused stored:
-    float
-    double
 
 cdef enum:
     FEW_COLUMNS = 8         # up to here, differences cost no more than products

@@ -187,13 +187,21 @@ PRIMITIVE vec times_two_to(vec a, vec n) {
 }
 #endif
 
+PRIMITIVE mask only_first(int count) {
+#if LANES == 1 || defined(__AVX512F__)
+    return (mask)((1u << count) - 1);
+#else
+    static const lane_bits place[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return (mask)(*(const bits_vec*)place < (lane_bits)count);
+#endif
+}
+
 PRIMITIVE vec load_first(const real* from, int count) {
 #if LANES > 1 && defined(__AVX512F__)
-    return X86(maskz_loadu)((mask)((1u << count) - 1), from);
+    return X86(maskz_loadu)(only_first(count), from);
 #elif LANES > 1 && defined(__AVX2__)
     if (count == LANES) return load(from);
-    static const lane_bits place[8] = {0, 1, 2, 3, 4, 5, 6, 7};
-    return X86(maskload)(from, (__m256i)(*(const bits_vec*)place < (lane_bits)count));
+    return X86(maskload)(from, (__m256i)only_first(count));
 #else
     if (count == LANES) return load(from);
     vec v = splat(0);

@@ -41,6 +41,7 @@ cdef extern from "vector.h" nogil:
 
     mask less(vec a, vec b)     # false where either is NaN
     mask equal(vec a, vec b)
+    mask only_first(int count)  # of the lanes
     mask both(mask a, mask b)
     mask either(mask a, mask b)
     unsigned lanes_of(mask m)   # bit i is lane i
@@ -54,6 +55,19 @@ cdef extern from "vector.h" nogil:
 
 cdef enum:
     MOST_LANES = 16
+
+# Cells as a caller keeps them.
+ctypedef fused stored:
+    float
+    double
+
+
+cdef inline vec load_wide(const stored* cells) noexcept nogil:
+    cdef real[MOST_LANES] wide
+    cdef int i
+    for i in range(LANES):
+        wide[i] = cells[i]
+    return load(wide)
 
 
 cdef inline unsigned first_lanes(Py_ssize_t count) noexcept nogil:

@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t
 
-from cyclust._core.kernels.exact cimport Errors, record_size
+from cyclust._core.kernels.records cimport Errors, record_size
 from cyclust._core.partition.search cimport Search
 from cyclust._core.partition.source cimport Source
 from cyclust._core.rows.packing cimport Packed

@@ -9,8 +9,8 @@ to their rows, that the memberships cannot tell them apart.
 from libc.math cimport INFINITY, log2
 from libc.string cimport memcpy
 
-from cyclust._core.kernels.exact cimport WEIGHT, Errors, record_size
 from cyclust._core.kernels.memberships cimport OBJECTIVE
+from cyclust._core.kernels.records cimport WEIGHT, Errors, record_size
 from cyclust._core.partition.assignment cimport ERRORS
 from cyclust._core.partition.lloyd cimport new_lloyd, observe, set_centers, statistics_of
 from cyclust._core.partition.moves cimport move_to_mean

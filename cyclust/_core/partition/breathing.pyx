@@ -9,7 +9,7 @@ breaths without progress m falls. The result is the best seen, so never worse th
 from libc.math cimport INFINITY
 from libc.string cimport memcpy, memset
 
-from cyclust._core.kernels.exact cimport WEIGHT, record_size
+from cyclust._core.kernels.records cimport WEIGHT, record_size
 from cyclust._core.partition.assignment cimport ERRORS, RECORDS
 from cyclust._core.partition.lloyd cimport descend, observe, set_centers, statistics_of
 from cyclust._core.partition.search cimport find_nearest

@@ -8,7 +8,7 @@ and then the lower objective wins. Memory: at most one packed copy of the rows, 
 from libc.math cimport INFINITY, log, pow
 from libc.string cimport memcpy
 
-from cyclust._core.kernels.exact cimport COUNT, WEIGHT, record_size
+from cyclust._core.kernels.records cimport COUNT, WEIGHT, record_size
 from cyclust._core.partition.assignment cimport ERRORS, RECORDS
 from cyclust._core.partition.bezdek cimport (
     Bezdek, alternate, any_idle, ask, measure_objective, move_centers, open_bezdek, reseat_idle,

@@ -8,7 +8,7 @@ again. That lowers the inertia, so it ends, unless every row lies on a centre al
 from libc.math cimport INFINITY
 from libc.string cimport memcmp, memcpy, memmove
 
-from cyclust._core.kernels.exact cimport COUNT, WEIGHT, record_size
+from cyclust._core.kernels.records cimport COUNT, WEIGHT, record_size
 from cyclust._core.partition.assignment cimport ERRORS, FAR_ROWS, FRESH, RECORDS, statistics_size
 from cyclust._core.partition.moves cimport move_to_mean
 from cyclust._core.partition.ordering cimport in_order, order_clusters, reorder_rows

@@ -1,4 +1,4 @@
-from cyclust._core.kernels.exact cimport Errors
+from cyclust._core.kernels.records cimport Errors
 from cyclust._core.runtime.status cimport Status
 from cyclust._core.runtime.threads cimport Run
 

@@ -7,7 +7,7 @@ Cost: O(n k d).
 
 from libc.stdint cimport int32_t
 
-from cyclust._core.kernels.exact cimport Errors
+from cyclust._core.kernels.records cimport Errors
 from cyclust._core.partition.search cimport Search, find_nearest, new_search
 from cyclust._core.rows.packing cimport Packed, new_packed
 from cyclust._core.rows.tally cimport Tally, new_tally, tally_errors

@@ -6,8 +6,8 @@ block and in float64 across blocks. Cost: O(n k d).
 
 from libc.math cimport INFINITY
 
-from cyclust._core.kernels.exact cimport record_size
 from cyclust._core.kernels.memberships cimport FuzzyRows
+from cyclust._core.kernels.records cimport record_size
 from cyclust._core.partition.assignment cimport assignment_pass, statistics_in
 from cyclust._core.partition.slabs cimport Block, kept_apart, new_slabs, sum_slabs
 from cyclust._core.rows.packing cimport keep_packed, new_packed

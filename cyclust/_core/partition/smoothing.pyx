@@ -8,8 +8,8 @@ d) times the sides of the grid for a Gaussian, and times the nodes in a bubble.
 from libc.math cimport exp
 from libc.string cimport memcpy
 
-from cyclust._core.kernels.exact cimport COUNT, record_size
 from cyclust._core.kernels.maps cimport bubble_reach
+from cyclust._core.kernels.records cimport COUNT, record_size
 from cyclust._core.partition.grid cimport (
     grid_square, node_count, row_spacing, shift_of, shorter_way,
 )

@@ -8,7 +8,7 @@ k nodes, or for online training 8 bytes a row.
 from libc.math cimport INFINITY, ceil
 from libc.string cimport memcmp, memcpy
 
-from cyclust._core.kernels.exact cimport Errors
+from cyclust._core.kernels.records cimport Errors
 from cyclust._core.partition.assignment cimport ERRORS, FRESH, RECORDS, Assignment, statistics_in
 from cyclust._core.partition.codebooks cimport GIVEN_CODEBOOK, PRINCIPAL_PLANE, start_codebook
 from cyclust._core.partition.grid cimport grid_usable, node_count, u_matrix

@@ -10,7 +10,7 @@ cluster's sum, which the inertia falls with.
 from libc.math cimport INFINITY, sqrt
 from libc.string cimport memcpy
 
-from cyclust._core.kernels.exact cimport COUNT, SUMS, WEIGHT, record_size
+from cyclust._core.kernels.records cimport COUNT, SUMS, WEIGHT, record_size
 from cyclust._core.partition.assignment cimport RECORDS
 from cyclust._core.partition.lloyd cimport descend, observe, set_centers, statistics_of
 from cyclust._core.partition.search cimport find_nearest

@@ -1,12 +1,12 @@
 from libc.stdint cimport int32_t
 
-from cyclust._core.kernels.exact cimport Errors
+from cyclust._core.kernels.records cimport Errors
 from cyclust._core.runtime.matrix cimport Matrix
 from cyclust._core.runtime.memory cimport Scratch
 from cyclust._core.runtime.status cimport Status
 from cyclust._core.runtime.threads cimport Run
 
-# Sums and errors by cluster, for labelled rows. Records and Errors are described in exact.pxd.
+# Sums and errors by cluster, for labelled rows. Records and Errors are described in records.pxd.
 cdef struct Tally:
     const Matrix* X
     Run* run

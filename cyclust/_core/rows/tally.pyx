@@ -8,15 +8,18 @@ threads also share out the clusters, which changes the order of no sum. Cost: O(
 from libc.math cimport INFINITY
 from libc.string cimport memcmp, memcpy, memset
 
-from cyclust._core.kernels.exact cimport (
-    SUMS, adds_in_place, column_weight, record_size, record_stride,
+from cyclust._core.kernels.records cimport (
+    SUMS, Ledger, RecordKernels, adds_in_place, column_weight, record_size, record_stride,
 )
 from cyclust._core.rows.reading cimport exact, rows_per_read
 from cyclust._core.runtime.cache cimport prefetch
+from cyclust._core.runtime.cpu cimport F64, load_kernels
 from cyclust._core.runtime.memory cimport take, take_doubles
 from cyclust._core.runtime.sizes cimport ceil_div, clamp, round_up
 from cyclust._core.runtime.status cimport OK
 from cyclust._core.runtime.threads cimport parallel_for, stopped
+
+cdef const RecordKernels* kernels = <const RecordKernels*>load_kernels("records", F64)
 
 cdef enum:
     BUDGET = 1 << 22        # doubles for all slabs' records, unless one slab needs more
@@ -85,19 +88,12 @@ cdef inline Job new_job(Tally* tally, const int32_t* labels, Py_ssize_t k) noexc
     return Job(tally, labels, k, groups_for(tally, k), NULL, NULL, NULL, Labeller(NULL, NULL, 0))
 
 
-cdef inline void add_rows(
-    const Job* job, Py_ssize_t first, Py_ssize_t count, double* records, Errors* errors,
-    double* buffer,
+cdef inline const double* rows_to_add(
+    const Tally* tally, Py_ssize_t first, Py_ssize_t count, int thread
 ) noexcept nogil:
-    cdef const Matrix* X = job.tally.X
-    if job.records and not job.centers and adds_in_place(X, first + count):
-        exact.add_singles(X, first, count, job.labels, records)
-        return
-    cdef const double* rows = exact.read(X, first, count, buffer)
-    if job.centers:
-        exact.add_errors(X, first, count, rows, job.labels, job.centers, errors, job.each)
-    if job.records:
-        exact.add_rows(X, first, count, rows, job.labels, 1, records)
+    if adds_in_place(tally.X, first + count):
+        return NULL
+    return exact.read(tally.X, first, count, tally.buffers + thread * buffer_size(tally.X))
 
 
 cdef void fill_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
@@ -111,6 +107,9 @@ cdef void fill_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef Py_ssize_t labelled = i if job.labeller.label else stop
     cdef double* records = records_of(tally, slab)
     cdef Errors* errors = tally.errors + slab * round_up(tally.capacity, 4)
+    cdef Ledger ledger = Ledger(job.labels, records, job.centers, errors, job.each)
+    if not job.records:
+        ledger.records = NULL
     for c in range(tally.capacity):
         if in_group(job, c, group) and job.centers:
             clear_errors(errors + c, 1)
@@ -124,7 +123,7 @@ cdef void fill_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
             job.labeller.label(job.labeller.state, i, labelled - i, thread)
         count = min(step, labelled - i)
         if in_group(job, job.labels[i], group):
-            add_rows(job, i, count, records, errors, tally.buffers + thread * buffer_size(X))
+            kernels.add(X, i, count, rows_to_add(tally, i, count, thread), &ledger)
             reads += 1
             if reads % READS_PER_POLL == 0 and stopped(tally.run):
                 return
@@ -138,12 +137,13 @@ cdef void move_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef const Matrix* X = tally.X
     cdef Py_ssize_t slab = index // job.groups, group = index % job.groups, start, i
     cdef Py_ssize_t stop = min((slab + 1) * tally.slab_rows, X.n)
-    cdef double* records = records_of(tally, slab)
     cdef int32_t* old = tally.counted
     cdef const int32_t* new = job.labels
-    cdef const double* row
+    cdef double* records = records_of(tally, slab)
+    cdef double* source
+    cdef double* target
     cdef int32_t[WINDOW] moved
-    cdef Py_ssize_t count, m, fetched
+    cdef Py_ssize_t size = record_stride(X), count, m, fetched
     for start from slab * tally.slab_rows <= start < stop by WINDOW:
         count = list_changes(old + start, new + start, min(stop - start, <Py_ssize_t>WINDOW), moved)
         fetched = 0
@@ -152,12 +152,10 @@ cdef void move_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
                 prefetch_row(X, start + moved[fetched])
                 fetched += 1
             i = start + moved[m]
-            if in_group(job, old[i], group) or in_group(job, new[i], group):
-                row = exact.read(X, i, 1, tally.buffers + thread * buffer_size(X))
-                if in_group(job, old[i], group):
-                    exact.add_rows(X, i, 1, row, old, -1, records)
-                if in_group(job, new[i], group):
-                    exact.add_rows(X, i, 1, row, new, 1, records)
+            source = records + old[i] * size if in_group(job, old[i], group) else NULL
+            target = records + new[i] * size if in_group(job, new[i], group) else NULL
+            if source != NULL or target != NULL:
+                kernels.move(X, i, rows_to_add(tally, i, 1, thread), source, target)
             if job.groups == 1:
                 old[i] = new[i]
         if count and not tally.drifted:

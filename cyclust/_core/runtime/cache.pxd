@@ -14,6 +14,9 @@ cdef extern from * nogil:
     """
     void prefetch_line(const void* base, Py_ssize_t offset)
 
+cdef enum:
+    LOOK_AHEAD = 4096       # bytes, for a loop that reads memory in order
+
 
 cdef inline void prefetch(const void* base, Py_ssize_t offset, Py_ssize_t size) noexcept nogil:
     """`size` bytes, from `offset` bytes past `base`."""

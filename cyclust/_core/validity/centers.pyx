@@ -6,7 +6,7 @@ less the cosine or correlation. Pairs with no distance are left out. Cost: O(n d
 
 from libc.math cimport NAN, isnan, sqrt
 
-from cyclust._core.kernels.exact cimport WEIGHT, record_size
+from cyclust._core.kernels.records cimport WEIGHT, record_size
 from cyclust._core.rows.pairs cimport pair_distance, spare_size
 from cyclust._core.rows.reading cimport exact
 from cyclust._core.runtime.matrix cimport (

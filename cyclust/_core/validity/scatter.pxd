@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t
 
-from cyclust._core.kernels.exact cimport Errors
+from cyclust._core.kernels.records cimport Errors
 from cyclust._core.runtime.matrix cimport Matrix
 from cyclust._core.runtime.memory cimport Scratch
 from cyclust._core.runtime.status cimport Status

@@ -6,7 +6,7 @@ use the columns that both have and are rescaled to all columns. Cost: O(n d + k^
 
 from libc.math cimport INFINITY, NAN, isnan
 
-from cyclust._core.kernels.exact cimport COUNT, SUMS, column_weight, record_size
+from cyclust._core.kernels.records cimport COUNT, SUMS, column_weight, record_size
 from cyclust._core.rows.packing cimport Packed
 from cyclust._core.rows.pairs cimport open_pairs
 from cyclust._core.rows.survey cimport survey

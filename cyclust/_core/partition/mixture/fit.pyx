@@ -8,7 +8,7 @@ returned, by the pass that serves new rows. Memory: k-means' own, and O(k d^2) f
 from libc.math cimport INFINITY, isnan, log
 from libc.string cimport memcpy
 
-from cyclust._core.kernels.exact cimport Errors
+from cyclust._core.kernels.records cimport Errors
 from cyclust._core.linalg.vectors cimport set_multiple
 from cyclust._core.partition.mixture.contest cimport Setting, best_estimate
 from cyclust._core.partition.mixture.em cimport Em, Estimate, assess, climb, new_em, new_estimate
