@@ -81,7 +81,8 @@ KINDS = {
     "average, other metrics": replace(
         tree("average", OTHER_METRICS), cost=lambda n, d, k: n * n * (d + 50) / 5e9 + (d < 16)
     ),
-    "average by ranks": by_ranks(tree("average", ())),
+    # Many rank distances tie, which allows many right trees.
+    "average by ranks": replace(by_ranks(tree("average", ())), agree=None),
     "average, precomputed": replace(
         tree("average", EUCLIDEAN),
         ours=lambda data: cyclust.agglomerative(data.distances, metric="precomputed"),
