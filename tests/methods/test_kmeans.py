@@ -45,6 +45,34 @@ def test_default_finds_the_optimum_of_small_problems(seed):
     assert kmeans(X, 3, rng=seed).inertia == pytest.approx(least_inertia(X, 3))
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_wide_rows_reach_the_optimum_of_their_narrow_form(seed):
+    """Such rows are searched in their span. These have duplicates, and lie far from the origin."""
+    narrow = R(seed).normal(size=(7, 4))[[0, 1, 2, 3, 4, 5, 6, 0, 3]]
+    basis = np.linalg.qr(R(seed).normal(size=(300, 4)))[0]
+    result = kmeans(narrow @ basis.T + 1000, 3, rng=seed)
+    assert result.inertia == pytest.approx(least_inertia(narrow, 3))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "correlation", "spearman"])
+@pytest.mark.parametrize("outlier", [1, 1e9])
+def test_wide_rows_find_their_groups(metric, outlier):
+    truth = np.r_[4, np.arange(70) % 4]
+    X = R(0).normal(size=(5, 400))[truth] + 0.3 * R(1).normal(size=(71, 400))
+    X[0] *= outlier
+    weights = 1.0 + np.arange(71) % 3
+    result = kmeans(X, 5, metric=metric, sample_weight=weights, rng=0)
+    assert same_partition(result, truth)
+    np.testing.assert_array_equal(result.predict(X), result.labels)
+    nearest = squares(working_rows(X, metric), result.centers).min(1)
+    assert result.inertia == pytest.approx(nearest @ weights)
+
+
+def test_wide_rows_count_their_duplicates():
+    with pytest.raises(ValueError, match="3 distinct"):
+        kmeans(R(0).normal(size=(3, 200))[np.arange(12) % 3], 4, rng=0)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_default_finds_every_cluster_of_a_grid(seed):
     means = np.indices((7, 7)).reshape(2, -1).T * 8.0

@@ -133,6 +133,14 @@ def test_tol_stops_training_only_at_the_final_radius(method):
     assert len(level.curve) == level.n_iter < 50
 
 
+def test_long_online_epochs_come_to_rest():
+    """In a round cloud the map is free to turn, and does so further in a longer epoch."""
+    X = R(0).normal(size=(60_000, 30)).astype(np.float32)
+    result = som(X, (4, 4), method="online", rng=0)
+    assert result.converged
+    assert result.n_iter <= 5
+
+
 def spellman_errors(shape, grid, **options):
     X = zscore(table("spellman").filter(regex="^alpha").dropna().to_numpy(), 1, 1)
     fits = [som(X, shape, grid=grid, rng=seed, **options) for seed in range(10)]

@@ -21,7 +21,7 @@ from cyclust._core.partition.seeding cimport KMEANS_PLUS_PLUS
 from cyclust._core.partition.sharing cimport (
     Sharing, open_sharing, random_records, sharing_source, write_memberships,
 )
-from cyclust._core.rows.reading cimport from_working, to_working
+from cyclust._core.rows.reading cimport from_working, keep_working, to_working
 from cyclust._core.rows.survey cimport cover
 from cyclust._core.runtime.matrix cimport has_centers
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take_doubles
@@ -232,6 +232,8 @@ cdef Status fuzzy_cmeans(
     cdef Py_ssize_t start
     cdef bint given = options.start == FROM_CENTERS
     cdef Status status = cover(&rows, fit.centers, options.k, &scratch) if given else OK
+    if status == OK:
+        status = keep_working(&rows, &scratch)
     if status == OK:
         status = open_sharing(&state, &rows, options.k, False, True, fit.labels, &scratch)
     if status == OK:

@@ -1,7 +1,8 @@
 """k-means from start to finish: seed, refine, run Lloyd's algorithm, keep the best of the restarts.
 
 The result always comes from Lloyd's algorithm, and the labels from a last pass with the centres
-returned. Memory: one float32 copy of the rows, 12 bytes a row, and O(k d).
+returned. For rows much wider than they are many, the search before it runs in their span. Memory:
+one float32 copy of the rows, 12 bytes a row, and O(k d).
 """
 
 from libc.math cimport INFINITY
@@ -11,16 +12,20 @@ from cyclust._core.partition.assignment cimport (
     ERRORS, Assignment, assignment_source, open_assignment,
 )
 from cyclust._core.partition.breathing cimport breath_depth, breathe
-from cyclust._core.partition.lloyd cimport Lloyd, descend, new_lloyd, observe, renumber, set_centers
+from cyclust._core.partition.lloyd cimport (
+    Lloyd, descend, new_lloyd, observe, renumber, set_centers, statistics_of,
+)
 from cyclust._core.partition.search cimport MOST_CENTERS
 from cyclust._core.partition.seeding cimport GIVEN_CENTERS, KMEANS_PLUS_PLUS, seed_centers
 from cyclust._core.partition.transfers cimport transfer_rows
-from cyclust._core.rows.reading cimport from_working, keep_working, to_working
+from cyclust._core.rows.reading cimport from_working, keep_working, project, to_working
+from cyclust._core.rows.span cimport span_rows
 from cyclust._core.rows.survey cimport cover
+from cyclust._core.rows.tally cimport cluster_means
 from cyclust._core.runtime.matrix cimport has_centers
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take_doubles
 from cyclust._core.runtime.random cimport Random, random_stream
-from cyclust._core.runtime.status cimport BAD_ARGUMENT, NO_MEMORY, OK
+from cyclust._core.runtime.status cimport BAD_ARGUMENT, DEGENERATE, NO_MEMORY, OK
 
 cdef double TRANSFER_TOL = 1e-6
 
@@ -93,6 +98,41 @@ cdef Status best_start(
     return OK
 
 
+cdef bint span_pays(const Matrix* X, const KMeansOptions* options) noexcept nogil:
+    """Finding the span costs as much as a pass with n centres, and a search makes many passes."""
+    return (
+        options.refine and options.max_iter > 0 and options.seeding != GIVEN_CENTERS
+        and options.k > 1 and not X.incomplete and X.d >= 2 * X.n + 100
+        and X.n <= min(70.0 * options.k * options.n_init, 2000.0)
+    )
+
+
+cdef Status label_in_span(
+    const Matrix* X, const KMeansOptions* options, KMeansFit* fit, Run* run
+) noexcept nogil:
+    """The whole fit there, of which only the labels are of use."""
+    cdef Scratch scratch = new_scratch(run)
+    cdef Matrix span
+    cdef Status status = span_rows(X, &span, &scratch)
+    return release(&scratch, kmeans(&span, options, fit, run) if status == OK else status)
+
+
+cdef Status from_labels(
+    Lloyd* lloyd, Assignment* state, const KMeansOptions* options
+) noexcept nogil:
+    cdef const Matrix* X = state.packed.X
+    cdef Py_ssize_t k = options.k, c
+    lloyd.k = k
+    cdef Status status = cluster_means(
+        &state.tally, state.search.labels, k, statistics_of(lloyd).records, lloyd.centers
+    )
+    if status != OK:
+        return status
+    for c in range(k):
+        project(X, lloyd.centers + c * X.d)
+    return descend(lloyd, options.max_iter, options.tol, True)
+
+
 cdef Status kmeans(
     const Matrix* X, const KMeansOptions* options, KMeansFit* fit, Run* run
 ) noexcept nogil:
@@ -107,13 +147,23 @@ cdef Status kmeans(
         status = cover(&rows, fit.centers, k, &scratch)
     if status == OK:
         status = keep_working(&rows, &scratch)
+    cdef bint labelled = status == OK and span_pays(X, options)
+    if labelled:
+        status = label_in_span(&rows, options, fit, run)
+    if status == DEGENERATE:
+        labelled, status = False, OK
     if status == OK:
         status = open_assignment(&state, &rows, capacity, True, fit.labels, &scratch)
     if status != OK:
         return release(&scratch, status)
     cdef Lloyd lloyd = new_lloyd(assignment_source(&state), capacity, &scratch)
     cdef double* best = take_doubles(&scratch, k * X.d if options.n_init > 1 else 0)
-    status = NO_MEMORY if scratch.failed else best_start(&lloyd, &state, options, fit.centers, best)
+    if scratch.failed:
+        status = NO_MEMORY
+    elif labelled:
+        status = from_labels(&lloyd, &state, options)
+    else:
+        status = best_start(&lloyd, &state, options, fit.centers, best)
     return release(&scratch, finish(&lloyd, options, fit, status))
 
 

@@ -36,9 +36,9 @@ cdef Slabs new_slabs(
 ) noexcept nogil:
     cdef Py_ssize_t n = packed.n, tile = packed.kernels.tile_rows
     # Clearing and adding up the slabs must cost little beside filling them.
-    cdef Py_ssize_t count = clamp(max(n // 512, min(n // 96, 16)), 1, MOST_SLABS)
+    cdef Py_ssize_t count = max(n // 512, min(n // 96, 16), min(n // 32, packed.X.d // 512, 4))
     cdef Slabs slabs
-    count = min(count, max(BUDGET // max(size, 1), <Py_ssize_t>FEW_SLABS))
+    count = clamp(min(count, max(BUDGET // max(size, 1), <Py_ssize_t>FEW_SLABS)), 1, MOST_SLABS)
     slabs.packed, slabs.run, slabs.size = packed, keep.run, size
     slabs.slab_rows = round_up(ceil_div(n, count), tile)
     slabs.count = ceil_div(n, slabs.slab_rows)

@@ -87,6 +87,12 @@ cdef bint usable(const Matrix* frame, const MapOptions* options) noexcept nogil:
     )
 
 
+cdef inline double restlessness(double rate, double steps) noexcept nogil:
+    """What a trained node still moves in so many steps, squared and over the error. It trembles
+    about its place, and walks at random in directions in which all places are as good."""
+    return rate * (2 + rate * steps)
+
+
 cdef Training new_training(Source source, const MapOptions* options, Scratch* keep) noexcept nogil:
     cdef Py_ssize_t k = node_count(&options.grid), d = source.frame.d
     cdef bint automatic = options.schedule.epochs < 0
@@ -99,8 +105,7 @@ cdef Training new_training(Source source, const MapOptions* options, Scratch* ke
         training.falling = 0
     training.tol, training.stops_early = options.tol, automatic or options.tol >= 0
     if options.tol < 0 and options.online:
-        # At a fixed rate the nodes keep trembling, by about that share of the error.
-        training.tol = 2 * training.schedule.last_rate
+        training.tol = restlessness(training.schedule.last_rate, source.frame.n / <double>k)
     elif options.tol < 0:
         training.tol = BATCH_TOL if training.schedule.last_radius else LLOYD_TOL
     training.model = take_doubles(keep, k * d + <int>GRID_NUMBERS)

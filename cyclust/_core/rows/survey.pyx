@@ -11,7 +11,7 @@ from cyclust._core.rows.given cimport check_distances
 from cyclust._core.rows.ranks cimport replace_by_ranks
 from cyclust._core.rows.reading cimport exact, rows_per_read
 from cyclust._core.runtime.matrix cimport (
-    COSINE, EUCLIDEAN, SPEARMAN, cell, is_given, is_spherical,
+    COSINE, EUCLIDEAN, SPEARMAN, cell, dense_matrix, is_given, is_spherical,
 )
 from cyclust._core.runtime.memory cimport new_scratch, release, take, take_doubles, take_zeros
 from cyclust._core.runtime.sizes cimport ceil_div
@@ -118,6 +118,23 @@ cdef inline void merge(Finding* into, Finding other) noexcept nogil:
     into.flat_row |= other.flat_row
 
 
+cdef Scan scan_columns(Job* job, Py_ssize_t first, Py_ssize_t stop, int thread) noexcept nogil:
+    """Some rows of a column-major matrix as they lie, until a cell is missing."""
+    cdef const Matrix* X = job.X
+    cdef Py_ssize_t room = job.step * X.d, size = 4 if X.single else 8, j, start
+    cdef Scan found, all = Scan(0, False)
+    cdef Matrix piece = dense_matrix(NULL, X.single, 1, 0, EUCLIDEAN)
+    for j in range(X.d):
+        for start from first <= start < stop by room:
+            piece.cells = <const char*>X.cells + (j * X.column_stride + start) * size
+            piece.d = piece.row_stride = min(room, stop - start)
+            found = exact.scan(exact.read(&piece, 0, 1, job.buffers + thread * room), piece.d)
+            if found.incomplete:
+                return found
+            all.peak = max(all.peak, found.peak)
+    return all
+
+
 cdef void check_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef Job* job = <Job*>data
     cdef const Matrix* X = job.X
@@ -126,6 +143,10 @@ cdef void check_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef Finding finding = Finding(0, False, False, False)
     cdef const double* rows
     cdef Scan found
+    if X.row_stride == 1 and X.column_stride > 1 and not is_spherical(X.metric):
+        found = scan_columns(job, first, stop, thread)
+        if not found.incomplete:
+            finding.peak, first = found.peak, stop
     while first < stop:
         count = min(job.step, stop - first)
         rows = exact.read(&job.raw, first, count, job.buffers + thread * job.step * X.d)

@@ -36,7 +36,7 @@ cdef const ConditionalKernels* gaps = <const ConditionalKernels*>load_kernels("c
 cdef enum:
     UNPOLLED_COLUMNS = 32
     FETCHED_BYTES = 1 << 17
-    KEPT_CELLS = 1 << 20
+    KEPT_CELLS = 1 << 22
 
 
 cdef inline Py_ssize_t groups_size(Py_ssize_t k, Py_ssize_t d, bint oriented) noexcept nogil:

@@ -141,6 +141,18 @@ cdef void extend_matrix(
             reflect_both_sides(space, e, out, spare)
 
 
+cdef double log_product(const double* factors, Py_ssize_t count) noexcept nogil:
+    """Of those that are not zero. It takes a logarithm only when the product nears its limits."""
+    cdef double total = 0, product = 1
+    cdef Py_ssize_t j
+    for j in range(count):
+        if 1e-250 < product * factors[j] < 1e250:
+            product *= factors[j]
+        elif factors[j]:
+            total, product = total + log(product), factors[j]
+    return total + log(product)
+
+
 cdef Status condition(
     const Space* space, const double* variances, double* log_volume, double* lost, double* spare,
     Run* run,
@@ -152,11 +164,9 @@ cdef Status condition(
     cdef double* scales = spare
     cdef double* line = spare + d
     cdef double* system = spare + 2 * d
-    log_volume[0] = 0
+    log_volume[0] = 0 if inside or lost else log_product(variances, d)
     for j in range(d):
         scales[j] = 1 / variances[j] if inside and variances[j] else variances[j]
-        if variances[j] and not inside and not lost:
-            log_volume[0] += log(variances[j])
     for i in range(rows):
         if halted(space, run):
             return STOPPED
