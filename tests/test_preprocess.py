@@ -263,6 +263,7 @@ def test_library_sizes_are_matched_by_name():
         (log, FRAME, {"pseudocount": 0}, "not positive.* rows 'y', 'x'"),
         (log_cpm, FRAME.replace(8, -1), {}, "negative values in row 'y'"),
         (log_cpm, FRAME.assign(b=0), {}, "no counts in column 'b'"),
+        (log_cpm, FRAME.assign(b=1e308), {}, "library size outside .* column 'b'"),
         (log_cpm, X, {"library_sizes": [1, 2]}, "library_sizes"),
         (log_cpm, X, {"prior_count": 0}, "prior_count must be above 0"),
         (log, X, {"base": 1}, "base must be above 1"),

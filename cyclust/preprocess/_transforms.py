@@ -80,12 +80,16 @@ def log_cpm(
         columns = Lines(X, "columns", call)
         if library_sizes is None:
             moments = columns.moments()
-            sizes = moments.means() * moments.counts
-            if sizes.min() <= 0:
-                _refuse_negatives(columns)
-                columns.refuse(sizes == 0, "no counts", "drop these samples", "columns")
+            with np.errstate(over="ignore"):
+                sizes = moments.means() * moments.counts
         else:
             sizes = _library_sizes(library_sizes, columns.cells)
+        if not 1e-100 <= sizes.min() <= sizes.max() <= 1e100:
+            _refuse_negatives(columns)
+            columns.refuse(sizes == 0, "no counts", "drop these samples", "columns")
+            extreme = (sizes < 1e-100) | (sizes > 1e100)
+            fault = "a library size outside 1e-100..1e100"
+            columns.refuse(extreme, fault, "log_cpm takes raw counts", "columns")
         priors = prior_count * (sizes / sizes.mean())
         scales = 1e6 / (sizes + 2 * priors)
         logs, least = columns.logarithms(scales, priors * scales, 1)

@@ -120,6 +120,10 @@ cdef Status open_nearby(Nearby* tree, const Matrix* X, Scratch* keep) noexcept n
     return open_pairs(&tree.rows, X, job.order, X.n, keep) if status == OK else status
 
 
+cdef inline Py_ssize_t strip_size(const Nearby* tree) noexcept nogil:
+    return round_up(tree.width, 4) * tree.width
+
+
 cdef inline bint reaches(
     const Matrix* X, const double* row, double bound, const double* box
 ) noexcept nogil:
@@ -139,7 +143,7 @@ cdef void search(Sweep* sweep, Block tile, int level, Py_ssize_t node, int threa
     cdef Py_ssize_t first = start_of(tree, level, node), d = tree.X.d, i = 0
     cdef Py_ssize_t count = start_of(tree, level, node + 1) - first
     cdef double* distances = sweep.rooms + thread * sweep.room
-    cdef double* rows = distances + tree.width * tree.width
+    cdef double* rows = distances + strip_size(tree)
     cdef const double* box = tree.boxes + node * 2 * d
     while i < tile.count and not reaches(tree.X, rows + i * d, sweep.bounds[tile.first + i], box):
         i += 1
@@ -159,7 +163,7 @@ cdef void search(Sweep* sweep, Block tile, int level, Py_ssize_t node, int threa
 cdef void search_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef Sweep* sweep = <Sweep*>data
     cdef const Nearby* tree = sweep.tree
-    cdef double* rows = sweep.rooms + thread * sweep.room + tree.width * tree.width
+    cdef double* rows = sweep.rooms + thread * sweep.room + strip_size(tree)
     cdef Py_ssize_t place, first, count, i
     if thread == 0:
         sweep.run.done = index
@@ -180,7 +184,7 @@ cdef Status sweep_nearby(
     cdef Sweep sweep
     cdef Py_ssize_t tasks = ceil_div(tree.tiles, TASK_TILES), side
     sweep.tree, sweep.bounds, sweep.visit, sweep.job, sweep.run = tree, bounds, visit, job, run
-    sweep.room = round_up(tree.width * (tree.width + tree.X.d) + spare_size(tree.X), 8)
+    sweep.room = round_up(strip_size(tree) + tree.width * tree.X.d + spare_size(tree.X), 8)
     sweep.rooms = take_doubles(&scratch, run.n_threads * sweep.room)
     for side in range(2):
         sweep.stages[side] = take_block_stages(&tree.rows, tree.width, &scratch)
