@@ -13,6 +13,7 @@ from cyclust._core.runtime.threads cimport parallel_for, serial_run
 
 cdef enum:
     CYCLES_PER_ROW = 500
+    TEAM_GAIN = 4           # about the most that threads can speed up one small split
 
 cdef struct Job:
     Division* division
@@ -71,11 +72,11 @@ cdef Status divide_all(
     if scratch.failed:
         return release(&scratch, OK)
     team.n_threads = run.n_threads
-    grain = clamp(n // (4 * run.n_threads), 1, grain)
+    grain = clamp(n // (4 * min(run.n_threads, <int>TEAM_GAIN)), 1, grain)
     run.done, run.total = 0, n
     while status == OK and position < n:
         status = shrink(&job, position, grain, &team)
-        if tasks == 0 or position - job.starts[tasks - 1] >= grain // 2:
+        if tasks == 0 or position - job.starts[tasks - 1] >= grain // run.n_threads:
             job.starts[tasks] = position
             tasks += 1
         position += division.clusters[position].count

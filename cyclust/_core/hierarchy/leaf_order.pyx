@@ -9,6 +9,8 @@ where m lies in the other child of that half than u, and k likewise. With the le
 these are min-plus products of blocks. One n x n matrix holds the paths above its diagonal and the
 distances below. The time is at most O(n^3), and O(n^2) for a chain. Of equal paths the first
 found wins, and the root keeps its sides.
+
+Small subtrees are solved side by side, and then each node above them by all the threads.
 """
 
 from libc.math cimport INFINITY
@@ -22,16 +24,17 @@ from cyclust._core.rows.packing cimport Packed
 from cyclust._core.rows.pairs cimport open_pairs
 from cyclust._core.runtime.cpu cimport F64, load_kernels
 from cyclust._core.runtime.memory cimport (
-    Scratch, new_scratch, release, take, take_doubles, take_zeros,
+    Scratch, new_scratch, release, take, take_doubles, take_indices, take_zeros,
 )
-from cyclust._core.runtime.sizes cimport ceil_div
+from cyclust._core.runtime.sizes cimport ceil_div, clamp, round_up
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, OK, STOPPED
-from cyclust._core.runtime.threads cimport parallel_for, stopped
+from cyclust._core.runtime.threads cimport parallel_for, serial_run, stopped
 
 cdef const MinPlusKernels* kernels = <const MinPlusKernels*>load_kernels("min_plus", F64)
 
 cdef enum:
     BAND = 8 * PATCH        # the leaves u that are taken at once
+    SMALL_SUBTREE = 512     # the most leaves that are left to one thread
 
 # Consecutive places in the leaf order.
 cdef struct Span:
@@ -49,15 +52,24 @@ cdef struct Paths:
     Run* run
     Status status
 
+# The nodes of the small subtrees, in lists that have children first.
+cdef struct Subtrees:
+    const Paths* paths
+    Py_ssize_t limit        # of their leaves
+    Py_ssize_t* firsts      # by subtree
+    Py_ssize_t* nexts       # by node; 0 ends a list
+    double* bands           # one per thread
+
 cdef struct Product:
     View a, b, out
     Py_ssize_t rows, columns, depth
+    Py_ssize_t step         # the columns of a patch
     double* workspaces
 
 
 cdef void patch_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef Product* job = <Product*>data
-    cdef Py_ssize_t step = patch_columns(job.rows), across = ceil_div(job.columns, step)
+    cdef Py_ssize_t step = job.step, across = ceil_div(job.columns, step)
     cdef Py_ssize_t i = index // across * PATCH, j = index % across * step
     kernels.multiply(
         view_from(job.a, i, 0), view_from(job.b, 0, j), view_from(job.out, i, j),
@@ -71,9 +83,12 @@ cdef void multiply(
 ) noexcept nogil:
     if columns < min(rows, 32):     # the longer side goes across the lanes
         a, b, out, rows, columns = transposed(b), transposed(a), transposed(out), columns, rows
-    cdef Product job = Product(a, b, out, rows, columns, depth, paths.workspaces)
-    cdef Py_ssize_t patches = ceil_div(rows, PATCH) * ceil_div(columns, patch_columns(rows))
-    cdef double work = depth / 8.0 * rows * columns
+    cdef Py_ssize_t down = ceil_div(rows, PATCH), step = patch_columns(rows)
+    if paths.run.n_threads > 1:
+        step = min(step, round_up(ceil_div(down * columns, paths.run.n_threads), 32))
+    cdef Product job = Product(a, b, out, rows, columns, depth, step, paths.workspaces)
+    cdef Py_ssize_t patches = down * ceil_div(columns, step)
+    cdef double work = (rows / 8.0 + 0.5) * depth * columns
     if paths.status == OK:
         paths.status = parallel_for(paths.run, patch_task, &job, patches, work)
 
@@ -134,6 +149,61 @@ cdef void join_halves(Paths* paths, Node node) noexcept nogil:
         join_band(paths, us, far_part(paths.tree, node.left, u), node.right)
         u += us.size
         paths.run.done += us.size * (node.size - left.size)
+
+
+cdef inline Py_ssize_t band_size(Py_ssize_t leaves) noexcept nogil:
+    return min(leaves // 2 + 1, <Py_ssize_t>BAND) * leaves
+
+
+cdef void subtree_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
+    cdef const Subtrees* subtrees = <Subtrees*>data
+    cdef Paths paths = subtrees.paths[0]
+    cdef Run run = serial_run(paths.run)
+    cdef Py_ssize_t v = subtrees.firsts[index]
+    paths.run, paths.band = &run, subtrees.bands + thread * band_size(subtrees.limit)
+    paths.workspaces += thread * PATCH_ROOM
+    while v:
+        join_halves(&paths, paths.tree.nodes[v])
+        v = subtrees.nexts[v]
+
+
+cdef Py_ssize_t list_subtrees(Subtrees* subtrees, Py_ssize_t* owners) noexcept nogil:
+    """From the root down. `owners` is zero, and gets each node's subtree, counted from 1."""
+    cdef const Tree* tree = subtrees.paths.tree
+    cdef Py_ssize_t v, count = 0
+    for v in range(2 * tree.n - 2, tree.n - 1, -1):
+        if tree.nodes[v].size > subtrees.limit:
+            continue
+        if not owners[v]:
+            subtrees.firsts[count] = 0
+            count += 1
+            owners[v] = count
+        owners[tree.nodes[v].left] = owners[tree.nodes[v].right] = owners[v]
+        subtrees.nexts[v], subtrees.firsts[owners[v] - 1] = subtrees.firsts[owners[v] - 1], v
+    return count
+
+
+cdef Status join_all(Paths* paths) noexcept nogil:
+    cdef Scratch scratch = new_scratch(paths.run)
+    cdef const Node* nodes = paths.tree.nodes
+    cdef Py_ssize_t v, n = paths.tree.n, limit = clamp(n // 4, 1, SMALL_SUBTREE)
+    cdef Subtrees subtrees = Subtrees(
+        paths, limit, take_indices(&scratch, n), take_indices(&scratch, 2 * n),
+        take_doubles(&scratch, paths.run.n_threads * band_size(limit)),
+    )
+    cdef Py_ssize_t* owners = <Py_ssize_t*>take_zeros(&scratch, 2 * n, sizeof(Py_ssize_t))
+    if scratch.failed:
+        return release(&scratch, OK)
+    paths.run.done, paths.run.total = 0, n * (n - 1) // 2
+    paths.status = parallel_for(
+        paths.run, subtree_task, &subtrees, list_subtrees(&subtrees, owners), 500.0 * n
+    )
+    for v in range(n, 2 * n - 1):
+        if nodes[v].size > limit:
+            join_halves(paths, nodes[v])
+        else:
+            paths.run.done += nodes[nodes[v].left].size * nodes[nodes[v].right].size
+    return release(&scratch, paths.status)
 
 
 cdef Ends best_ends(Paths* paths) noexcept nogil:
@@ -197,13 +267,13 @@ cdef Status trace_back(Paths* paths, Ends* ends, double* linkage) noexcept nogil
 cdef Status order_leaves(
     const Tree* tree, const Matrix* X, double* linkage, Run* run
 ) noexcept nogil:
-    cdef Py_ssize_t v, n = tree.n
+    cdef Py_ssize_t n = tree.n
     if X.n != n or n == 1:
         return OK if X.n == n else BAD_ARGUMENT
     cdef Scratch scratch = new_scratch(run)
     cdef View square = View(take_square(&scratch, n), square_stride(n), 1)
     cdef Paths paths = Paths(
-        tree, square, take_doubles(&scratch, min(n // 2, <Py_ssize_t>BAND) * n),
+        tree, square, take_doubles(&scratch, band_size(n)),
         <double*>take_zeros(&scratch, run.n_threads * PATCH_ROOM, sizeof(double)), run, OK,
     )
     cdef Ends* ends = <Ends*>take(&scratch, 2 * n, sizeof(Ends))
@@ -213,9 +283,8 @@ cdef Status order_leaves(
     paths.status = open_pairs(&rows, X, tree.leaves, n, &scratch)
     if paths.status == OK:
         paths.status = fill_square(&rows, square.cells, False, run)
-    run.done, run.total = 0, n * (n - 1) // 2
-    for v in range(n, 2 * n - 1):
-        join_halves(&paths, tree.nodes[v])
+    if paths.status == OK:
+        paths.status = join_all(&paths)
     if paths.status == OK:
         paths.status = trace_back(&paths, ends, linkage)
     return release(&scratch, paths.status)

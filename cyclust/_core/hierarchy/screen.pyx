@@ -106,9 +106,9 @@ cdef void update_screen(Screen* screen, Py_ssize_t a, Py_ssize_t b) noexcept nog
 
 
 cdef void sift(
-    Screen* screen, int32_t* slots, Py_ssize_t count, bint measured, int thread
+    Screen* screen, int32_t* slots, Py_ssize_t count, Py_ssize_t home, bint measured, int thread
 ) noexcept nogil:
-    """Fill some shortlists. Starting at the first query's own tile helps with sorted rows."""
+    """Fill some shortlists. Starting at a `home` near the queries helps with sorted rows."""
     cdef Clusters* clusters = screen.clusters
     cdef float[MOST_QUERIES] halves, divisors, labels
     cdef Py_ssize_t d = screen.points.d, total = screen.sketches.count, i, j
@@ -122,7 +122,7 @@ cdef void sift(
         describe(screen, &queries, i)
         clear(list_of(&clusters.lists, slots[i]), clusters.lists.room, INFINITY)
     cdef Py_ssize_t step = round_up(ceil_div(CELLS_PER_POLL, d + 16), panels.tile_rows)
-    cdef Py_ssize_t first = screen.positions[slots[0]] // panels.tile_rows * panels.tile_rows
+    cdef Py_ssize_t first = screen.positions[home] // panels.tile_rows * panels.tile_rows
     cdef Py_ssize_t left = total, stop
     while left and not stopped(clusters.run):
         stop = min(first + min(step, left), total)
@@ -135,17 +135,19 @@ cdef void sift(
 
 
 cdef void search_task(void* job, Py_ssize_t index, int thread) noexcept nogil:
+    """The home settles ties, so it does not depend on how the queries are shared out."""
     cdef Screen* screen = <Screen*>job
     cdef int32_t[MOST_QUERIES] slots
     cdef Py_ssize_t count = min(screen.step, screen.n_queries - index * screen.step)
+    cdef Py_ssize_t home = screen.queries[index * screen.step // MOST_QUERIES * MOST_QUERIES]
     cdef Py_ssize_t i, unproved = 0
     memcpy(slots, screen.queries + index * screen.step, count * sizeof(int32_t))
-    sift(screen, slots, count, False, thread)
+    sift(screen, slots, count, home, False, thread)
     for i in range(count):
         slots[unproved] = slots[i]
         unproved += nearest(screen.clusters, slots[i]).slot == NOBODY
     if unproved:
-        sift(screen, slots, unproved, True, thread)
+        sift(screen, slots, unproved, home, True, thread)
 
 
 cdef Status search_screen(Screen* screen, const int32_t* queries, Py_ssize_t count) noexcept nogil:
@@ -157,8 +159,9 @@ cdef Status search_screen(Screen* screen, const int32_t* queries, Py_ssize_t cou
     if screen.clusters.groups:
         for at in range(sketches.count):
             set_label(screen, sketches, at)
-    screen.queries, screen.n_queries = queries, count
-    screen.step = round_up(clamp(count // 16, 1, MOST_QUERIES), 4)
+    screen.queries, screen.n_queries, screen.step = queries, count, MOST_QUERIES
+    while screen.step > 4 and count < 4 * screen.step * screen.clusters.run.n_threads:
+        screen.step //= 2
     return status if status != OK else parallel_for(
         screen.clusters.run, search_task, screen, ceil_div(count, screen.step),
         count * (2000 + sketches.count * (4.0 + sketches.d) / 32),
