@@ -1,7 +1,8 @@
 from cyclust._core.kernels.panels cimport Panels
+from cyclust._core.kernels.reranking cimport MOST_RERANKED, RERANKING_ROOM
 from cyclust._core.kernels.strips cimport StripKernels
 from cyclust._core.rows.packing cimport Packed, Stage
-from cyclust._core.runtime.matrix cimport SQUARED_EUCLIDEAN, Matrix
+from cyclust._core.runtime.matrix cimport SPEARMAN, SQUARED_EUCLIDEAN, Matrix
 from cyclust._core.runtime.memory cimport Scratch
 from cyclust._core.runtime.status cimport Status
 
@@ -46,9 +47,13 @@ cdef double pair_distance(
 ) noexcept nogil
 
 
+cdef inline bint reranks_strips(const Matrix* X) noexcept nogil:
+    return X.metric == SPEARMAN and X.incomplete and X.d <= MOST_RERANKED
+
+
 cdef inline Py_ssize_t spare_size(const Matrix* X) noexcept nogil:
     """The doubles that `spare` must hold."""
-    return 2 * X.d + 16
+    return (RERANKING_ROOM if reranks_strips(X) else 2) * X.d + 16
 
 
 cdef inline double from_working_distance(const Matrix* X, double distance) noexcept nogil:

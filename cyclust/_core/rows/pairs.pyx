@@ -7,17 +7,19 @@ of its rows is flat over the shared columns.
 from libc.math cimport NAN, fabs, isnan, sqrt
 
 from cyclust._core.kernels.gaps cimport GapKernels
+from cyclust._core.kernels.reranking cimport Ranks, RerankingKernels
 from cyclust._core.kernels.strips cimport DIRECT_COLUMNS, Measure, Unsettled
-from cyclust._core.rows.given cimport given_distance
+from cyclust._core.rows.given cimport condensed_index, given_distance
 from cyclust._core.rows.packing cimport (
     keep_packed, new_packed, panels_at, panels_from, row_at, take_stages,
 )
 from cyclust._core.rows.ranks cimport shared_rank_distance
 from cyclust._core.rows.reading cimport copy_row, exact
+from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.cpu cimport F64, load_kernels
 from cyclust._core.runtime.matrix cimport (
-    ABSOLUTE_CORRELATION, CHEBYSHEV, COSINE, EUCLIDEAN, MANHATTAN, SPEARMAN, Metric, is_given,
-    is_spherical,
+    ABSOLUTE_CORRELATION, CHEBYSHEV, CONDENSED, COSINE, EUCLIDEAN, MANHATTAN, SPEARMAN, Metric,
+    is_given, is_spherical,
 )
 from cyclust._core.runtime.memory cimport take, take_zeros
 from cyclust._core.runtime.status cimport NO_MEMORY, OK
@@ -25,6 +27,7 @@ from cyclust._core.runtime.status cimport NO_MEMORY, OK
 cdef enum:
     SMALL_COPY = 1 << 25        # bytes; up to here float32 rows are kept in float64 too
     LARGEST_COPY = 1 << 29
+    ROWS_AHEAD = 4
 
 cdef struct Sides:
     Block others, tile
@@ -32,10 +35,11 @@ cdef struct Sides:
 
 strip_kernels = <const StripKernels*>load_kernels("strips", F64)
 cdef const GapKernels* gap_kernels = <const GapKernels*>load_kernels("gaps", F64)
+cdef const RerankingKernels* rank_kernels = <const RerankingKernels*>load_kernels("reranking", F64)
 
 
-cdef inline bint one_by_one(const Matrix* X) noexcept nogil:
-    """Whether the distances are looked up or worked out singly, with no use for panels."""
+cdef inline bint is_unpacked(const Matrix* X) noexcept nogil:
+    """Whether the distances are looked up or reranked, with no use for packed rows."""
     return is_given(X.metric) or (X.metric == SPEARMAN and X.incomplete)
 
 
@@ -51,7 +55,7 @@ cdef Status open_pairs(
     Packed* packed, const Matrix* X, const Py_ssize_t* order, Py_ssize_t n, Scratch* keep
 ) noexcept nogil:
     packed[0] = new_packed(X, F64, order, n)
-    if one_by_one(X):
+    if is_unpacked(X):
         return OK
     if X.incomplete:
         packed.kernels = &gap_kernels.zeroed if expands(X) else &gap_kernels.plain
@@ -65,7 +69,7 @@ cdef Status open_pairs(
 
 
 cdef Stage* take_block_stages(const Packed* packed, Py_ssize_t count, Scratch* keep) noexcept nogil:
-    if one_by_one(packed.X):
+    if is_unpacked(packed.X):
         return <Stage*>take(keep, keep.run.n_threads, sizeof(Stage))
     return take_stages(packed, count, keep)
 
@@ -73,7 +77,7 @@ cdef Stage* take_block_stages(const Packed* packed, Py_ssize_t count, Scratch* k
 cdef Block block_at(
     const Packed* packed, Py_ssize_t first, Py_ssize_t count, Stage* stage
 ) noexcept nogil:
-    if one_by_one(packed.X):
+    if is_unpacked(packed.X):
         return Block(packed, first, count, Panels(NULL, NULL))
     return Block(packed, first, count, panels_at(packed, first, count, stage))
 
@@ -95,8 +99,8 @@ cdef Block tile_of(Block block, Py_ssize_t offset) noexcept nogil:
 cdef double pair_cycles(const Matrix* X) noexcept nogil:
     if is_given(X.metric):
         return 5
-    if one_by_one(X):
-        return 20.0 * X.d
+    if is_unpacked(X):
+        return 10 + X.d * (1.0 if reranks_strips(X) else 20.0)
     return 6 + X.d / 8.0 if X.incomplete else 2 + X.d / 16.0
 
 
@@ -112,32 +116,49 @@ cdef double settle(void* context, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
     )
 
 
+cdef inline void fetch_given(const Matrix* X, Py_ssize_t row, Block later) noexcept nogil:
+    cdef Py_ssize_t size = 4 if X.single else 8, start = row * X.row_stride + later.first
+    if X.metric == CONDENSED:
+        start = condensed_index(X.n, row, later.first)
+    prefetch(X.cells, start * size, later.count * size if X.column_stride == 1 else 0)
+
+
 cdef void look_up(Block others, Block tile, double* out) noexcept nogil:
     cdef Matrix X = tile.packed.X[0]
     cdef Py_ssize_t width = tile.packed.kernels.tile_rows, i, j, row
     for j in range(width):
         row = row_at(tile.packed, tile.first + min(j, tile.count - 1))
-        for i in range(others.count):
-            out[i * width + j] = given_distance(&X, row, row_at(others.packed, others.first + i))
+        if others.packed.order or row >= others.first:
+            for i in range(others.count):
+                out[i * width + j] = given_distance(
+                    &X, row, row_at(others.packed, others.first + i)
+                )
+        else:       # the distances lie in one run, as the compiler can see
+            fetch_given(&X, row + ROWS_AHEAD, others)
+            for i in range(others.first, others.first + others.count):
+                out[(i - others.first) * width + j] = given_distance(&X, row, i)
+
+
+cdef inline Ranks ranks_of(Block block) noexcept nogil:
+    return Ranks(<const float*>block.packed.X.cells, block.packed.order, block.first, block.count)
 
 
 cdef void measure_strip(Block others, Block tile, double* out, double* spare) noexcept nogil:
     cdef const Matrix* X = tile.packed.X
     cdef Sides sides = Sides(others, tile, spare)
+    cdef Unsettled strip = Unsettled(out, settle, &sides)
     cdef Measure measure = gap_kernels.measure if X.incomplete else strip_kernels.measure
     cdef Py_ssize_t i, j, width = tile.packed.kernels.tile_rows
-    if is_given(X.metric):
+    if not is_unpacked(X):
+        measure(X, expands(X), others.panels, others.count, tile.panels, strip)
+    elif is_given(X.metric):
         look_up(others, tile, out)
-        return
-    if not one_by_one(X):
-        measure(
-            X, expands(X), others.panels, others.count, tile.panels,
-            Unsettled(out, settle, &sides),
-        )
-        return
-    for i in range(others.count):
-        for j in range(width):
-            out[i * width + j] = settle(&sides, i, j)
+    elif reranks_strips(X):
+        rank_kernels.measure(ranks_of(others), ranks_of(tile), X.d, strip, spare)
+    else:
+        for i in range(others.count):
+            for j in range(width):
+                out[i * width + j] = settle(&sides, i, j)
 
 
 cdef double pair_distance(
