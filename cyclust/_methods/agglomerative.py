@@ -98,7 +98,7 @@ def _too_large(table: Table, linkage: str, error: MemoryError) -> str:
     lean = [name for name in LINKAGES if _suits(name, table) and not needs_matrix(table.rows, name)]
     here = f"For these data, no matrix is needed by: {', '.join(lean)}. " if lean else ""
     return (
-        f"{linkage} linkage of {table.n:,} rows needs a matrix of their distances, "
+        f"{linkage} linkage of {table.n:,} rows needs a matrix of their distances, at least "
         f"{4 * table.n * (table.n - 1) / 2**30:,.2f} GiB: {error}. {here}"
         "Without missing values, single, ward, centroid and median linkage need none, nor do "
         "average and weighted linkage by cosine, correlation or spearman"

@@ -51,8 +51,9 @@ def assert_same_tree(ours, theirs, rtol=1e-9):
     np.testing.assert_allclose(ours[:, 2], theirs[:, 2], rtol)
 
 
-# These sizes reach the square matrix and the k-d tree.
-@pytest.mark.parametrize(("n", "d"), [(60, 7), (333, 2), (290, 3), (401, 19)])
+# Without a square matrix, these sizes reach the k-d tree, the screen and the triangle of wide rows.
+@pytest.mark.usefixtures("each_route")
+@pytest.mark.parametrize(("n", "d"), [(60, 7), (333, 2), (401, 19), (130, 149)])
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_every_merge_is_of_a_closest_pair(linkage, shape, n, d):
@@ -60,25 +61,16 @@ def test_every_merge_is_of_a_closest_pair(linkage, shape, n, d):
     replay(tree_of(X, linkage), squareform(pdist(X)), linkage)
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("linkage", ["ward", "centroid", "median"])
-def test_the_screen_finds_closest_pairs(linkage, shape):
-    X = SHAPES[shape](1501, 19)
-    replay(tree_of(X, linkage), squareform(pdist(X)), linkage)
-
-
-@pytest.mark.parametrize("shape", ["tied", "duplicated", "chain", "star"])
+@pytest.mark.usefixtures("no_square")
 @pytest.mark.parametrize("linkage", LINKAGES)
-def test_the_triangle_of_wide_rows_finds_closest_pairs(linkage, shape):
-    X = SHAPES[shape](130, 2049)
-    replay(tree_of(X, linkage), squareform(pdist(X)), linkage)
+def test_the_triangle_enters_merges_in_batches(linkage):
+    D = pdist(blobs(1100, 3, 5), "cityblock")
+    tree = tree_of(D, linkage, "precomputed", n_threads=3)
+    replay(tree, squareform(D), linkage)
+    np.testing.assert_array_equal(tree_of(D, linkage, "precomputed", n_threads=1), tree)
 
 
-def test_the_triangle_takes_given_distances():
-    D = pdist(blobs(4000, 3, 5), "cityblock")
-    assert_same_tree(tree_of(D, "average", "precomputed"), hierarchy.linkage(D, "average"))
-
-
+@pytest.mark.usefixtures("no_square")
 @pytest.mark.parametrize(
     ("linkage", "metric"),
     [("complete", "cosine"), ("average", "euclidean"), ("weighted", "euclidean")],
@@ -89,9 +81,10 @@ def test_equal_rows_merge_first_and_keep_their_weight(linkage, metric):
     replay(tree_of(X, linkage, metric), D, linkage, atol=1e-13)
 
 
+@pytest.mark.usefixtures("no_square")
 @pytest.mark.parametrize(
     ("shape", "n", "d"),
-    [*((shape, 1503, 3) for shape in SHAPES), ("random", 4003, 30), ("tied", 4001, 9)],
+    [*((shape, 903, 3) for shape in SHAPES), ("random", 2003, 30), ("tied", 2001, 9)],
 )
 @pytest.mark.parametrize("linkage", ["complete", "average", "weighted"])
 def test_merges_made_before_the_matrix_are_of_closest_pairs(linkage, shape, n, d):
@@ -99,16 +92,18 @@ def test_merges_made_before_the_matrix_are_of_closest_pairs(linkage, shape, n, d
     replay(tree_of(X, linkage), squareform(pdist(X)), linkage)
 
 
+@pytest.mark.usefixtures("each_route")
 @pytest.mark.parametrize("d", [4, 11])
 @pytest.mark.parametrize("shape", ["random", "tied", "duplicated"])
 @pytest.mark.parametrize(("linkage", "metric"), [case for case in CASES if case[1] != "euclidean"])
 def test_every_metric_merges_closest_pairs(linkage, metric, shape, d):
-    X = SHAPES[shape](280, d)
+    X = SHAPES[shape](140, d)
     X = X[np.ptp(X, axis=1) > 0]
     D = squareform(condensed(X, metric, linkage))
     replay(tree_of(X, linkage, metric), D, linkage, atol=1e-13)
 
 
+@pytest.mark.usefixtures("each_route")
 @pytest.mark.parametrize("shape", ["random", "tied", "duplicated", "chain"])
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_given_distances_need_not_be_euclidean(linkage, shape):
@@ -118,9 +113,10 @@ def test_given_distances_need_not_be_euclidean(linkage, shape):
     np.testing.assert_array_equal(tree_of(squareform(D), linkage, "precomputed"), tree)
 
 
+@pytest.mark.usefixtures("each_route")
 @pytest.mark.parametrize("metric", METRICS)
 def test_missing_cells_are_left_out_pair_by_pair(metric):
-    X = blobs(210, 14, 4, missing=0.08)
+    X = blobs(110, 14, 4, missing=0.08)
     D = distances(X, metric)
     for linkage in (linkage for linkage, other in CASES if other == metric):
         taken = np.sqrt(2 * D) if linkage in SQUARED and metric in ANGULAR else D
@@ -157,6 +153,7 @@ def test_any_lattice_gives_a_valid_tree(linkage, n, d, levels, seed):
     replay(tree, squareform(pdist(X)), linkage, atol=1e-13)
 
 
+@pytest.mark.usefixtures("each_route")
 @pytest.mark.parametrize(("n", "d"), [(1600, 3), (400, 4), (1550, 37), (700, 300), (90, 700)])
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_equals_scipy_without_ties(linkage, n, d):
@@ -170,17 +167,25 @@ def test_equals_scipy_in_a_kd_tree_of_five_columns(linkage):
     assert_same_tree(tree_of(X, linkage), hierarchy.linkage(X, linkage))
 
 
+@pytest.mark.usefixtures("no_square")
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_equals_scipy_by_correlation(linkage):
-    X = blobs(4020 if linkage == "complete" else 1510, 21, 9)
+    X = blobs(1510, 21, 9)
     theirs = hierarchy.linkage(condensed(X, "correlation", linkage), linkage)
     assert_same_tree(tree_of(X, linkage, "correlation"), theirs)
 
 
+@pytest.mark.usefixtures("each_route")
 @pytest.mark.parametrize("linkage", ["average", "ward"])
-def test_the_triangle_leaves_missing_cells_out(linkage):
+def test_wide_rows_leave_missing_cells_out(linkage):
     X = blobs(130, 2049, 4, missing=0.03)
     replay(tree_of(X, linkage), nan_euclidean_distances(X), linkage)
+
+
+@pytest.mark.parametrize("d", [8192, 8193])
+def test_the_widest_rows_are_ranked_afresh_too(d):
+    X = blobs(7, d, 2, missing=0.2).round(1)
+    replay(tree_of(X, "average", "spearman"), distances(X, "spearman"), "average")
 
 
 def spellman():
@@ -215,15 +220,17 @@ def test_uses_the_distances_of_r(name):
     assert tree_of(spellman(), "complete", metric)[-1, 2] == pytest.approx(case["max"], 1e-9)
 
 
+@pytest.mark.usefixtures("each_route")
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 @pytest.mark.parametrize("d", [3, 12])
 def test_threads_change_no_bit_even_with_ties(d, metric):
-    X = R(0).integers(0, 9, (4000 if d == 3 else 1700, d))
+    X = R(0).integers(0, 9, (1700, d))
     for linkage in (linkage for linkage, other in CASES if other == metric):
-        one, three = (tree_of(X, linkage, metric, n_threads=count) for count in (1, 3))
-        np.testing.assert_array_equal(one, three)
+        one, many = (tree_of(X, linkage, metric, n_threads=count) for count in (1, 9))
+        np.testing.assert_array_equal(one, many)
 
 
+@pytest.mark.usefixtures("each_route")
 @pytest.mark.parametrize("d", [3, 12])
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_float32_and_layout_change_nothing(linkage, d):
@@ -233,6 +240,7 @@ def test_float32_and_layout_change_nothing(linkage, d):
         np.testing.assert_array_equal(tree_of(same, linkage), tree)
 
 
+@pytest.mark.usefixtures("each_route")
 @pytest.mark.parametrize("scale", [1e160, 1e-170, 3e11, 2e-3])
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_units_scale_the_heights_only(linkage, scale):

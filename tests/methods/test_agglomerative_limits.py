@@ -1,3 +1,4 @@
+import gc
 import itertools
 import pickle
 import sys
@@ -97,6 +98,7 @@ def test_a_pair_with_no_shared_column_is_named():
         heights(frame)
 
 
+@pytest.mark.usefixtures("each_route")
 @pytest.mark.parametrize("metric", ["euclidean", "chebyshev", "correlation", "spearman"])
 @pytest.mark.parametrize("linkage", ["single", "average"])
 def test_dropping_the_named_rows_mends_the_data(linkage, metric):
@@ -152,10 +154,10 @@ def test_memory_is_linear_where_the_mathematics_allows():
     assert int(growth) < 100_000  # kB; the smaller matrix would take 256,000
 
 
-@pytest.mark.parametrize("n", [150, 1510])
 @pytest.mark.parametrize(("linkage", "metric", "d"), ROUTES)
-def test_a_failed_allocation_raises_and_leaks_nothing(linkage, metric, d, n):
-    X = blobs(n, d, 4)
+def test_a_failed_allocation_raises_and_leaks_nothing(linkage, metric, d, each_route):
+    X = blobs(400, d, 4)
+    gc.collect()  # or rows that earlier errors hold would be freed meanwhile
     for request in itertools.count(1):
         fail_request(request)
         try:
@@ -165,7 +167,7 @@ def test_a_failed_allocation_raises_and_leaks_nothing(linkage, metric, d, n):
         assert fail_request(0) == 0
         if tree is not None:
             break
-    assert request > (5 if n == 150 or linkage == "average" else 10)
+    assert request > (5 if each_route == "square" or linkage == "average" else 10)
     assert hierarchy.is_valid_linkage(tree.linkage)
 
 

@@ -40,8 +40,16 @@ from cyclust._core.runtime.status cimport BAD_ARGUMENT, INFINITE_CELL, NO_MEMORY
 
 cdef enum:
     MOST_ROWS = 1 << 30
+    LARGEST_SQUARE = 10000      # rows: 800 MB
 
 cdef const MergingKernels* kernels = <const MergingKernels*>load_kernels("merging", F64)
+cdef Py_ssize_t largest_square = LARGEST_SQUARE
+
+
+def limit_square(Py_ssize_t rows=LARGEST_SQUARE) -> None:
+    """For tests: send fewer rows down the routes of large trees."""
+    global largest_square
+    largest_square = rows
 
 
 cdef inline bint is_wide(const Matrix* X) noexcept nogil:
@@ -57,21 +65,26 @@ cdef bint rows_suffice(const Matrix* X, Linkage linkage) noexcept nogil:
     return X.metric != EUCLIDEAN or on_squares(linkage)
 
 
+cdef inline bint repays_early_merges(const Matrix* X) noexcept nogil:
+    """Their searches cost more than filling the matrix does, but less than using a large one."""
+    return are_points(X) and X.d <= 128
+
+
 cdef bint are_few(const Matrix* X, Linkage linkage) noexcept nogil:
     """Whether a square matrix beats the space that these rows would otherwise get."""
     cdef bint boxed = are_points(X) and suits_kdtree(X)
-    if not rows_suffice(X, linkage):
-        return X.n < (1500 if boxed else 4000)
-    return X.n <= (200 if boxed else 400 if linkage == SINGLE else 1500)
+    cdef Py_ssize_t most = LARGEST_SQUARE
+    if linkage == SINGLE:
+        most = 500 if boxed else 1100 if are_points(X) else 2000
+    elif rows_suffice(X, linkage):
+        most = 700 if boxed else min(1400 + 25 * X.d, 4000)
+    elif repays_early_merges(X):
+        most = 3000 if boxed else 4000 + 100 * X.d
+    return X.n <= min(most, largest_square)
 
 
 cdef bint needs_matrix(const Matrix* X, Linkage linkage) noexcept nogil:
     return is_wide(X) or are_few(X, linkage) or not rows_suffice(X, linkage)
-
-
-cdef inline bint repays_early_merges(const Matrix* X) noexcept nogil:
-    """Their searches cost more than filling the matrix does, but less than using a large one."""
-    return are_points(X) and X.d <= 128
 
 
 cdef Status merge_all(Clusters* clusters) noexcept nogil:
@@ -166,7 +179,7 @@ cdef Status agglomerative(const Matrix* X, Linkage linkage, double* tree, Run* r
     cdef MergeOrder listed = CHILDREN_FIRST if is_reducible(linkage) else AS_LISTED
     if scratch.failed:
         return release(&scratch, NO_MEMORY)
-    if linkage == SINGLE and not stored:
+    if linkage == SINGLE and (are_few(X, linkage) or not stored):
         listed = SPANNING_EDGES
     run.done, run.total = 0, X.n - 1
     cdef Status status = (by_matrix if stored else by_rows)(&rows, linkage, merges, run)

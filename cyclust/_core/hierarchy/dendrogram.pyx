@@ -11,6 +11,9 @@ from libc.string cimport memcpy, memset
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, NO_MEMORY, OK, STOPPED
 
+cdef enum:
+    FEW_MERGES = 512
+
 # The bits of a height, which sort as it does.
 cdef struct Ranked:
     uint64_t key
@@ -82,22 +85,41 @@ cdef Status write_lines(
 
 
 cdef Status spread_by_byte(
-    const Ranked* source, Py_ssize_t count, int shift, Ranked* target, Run* run
+    const Ranked* source, Py_ssize_t count, uint64_t base, int shift, Ranked* target, Run* run
 ) noexcept nogil:
     cdef Py_ssize_t[256] starts
     cdef Py_ssize_t i, byte, before = 0
     memset(starts, 0, sizeof(starts))
     for i in range(count):
-        starts[source[i].key >> shift & 255] += 1
+        starts[(source[i].key - base) >> shift & 255] += 1
     for byte in range(256):
         starts[byte], before = before, before + starts[byte]
     for i in range(count):
         if stopped_at(run, i):
             return STOPPED
-        byte = source[i].key >> shift & 255
+        byte = (source[i].key - base) >> shift & 255
         target[starts[byte]] = source[i]
         starts[byte] += 1
     return OK
+
+
+cdef Status sort_few(Ranked* order, Py_ssize_t count, Ranked* spare, Run* run) noexcept nogil:
+    """Spread them by the leading byte of their range, and finish by insertion."""
+    cdef uint64_t lowest = order[0].key, highest = lowest
+    cdef Py_ssize_t i, j
+    cdef int shift = 56
+    for i in range(count):
+        lowest, highest = min(lowest, order[i].key), max(highest, order[i].key)
+    while shift and (highest - lowest) >> (shift - 1) < 256:
+        shift -= 1
+    cdef Status status = spread_by_byte(order, count, lowest, shift, spare, run)
+    for i in range(count if status == OK else 0):
+        j = i
+        while j and spare[i].key < order[j - 1].key:
+            order[j] = order[j - 1]
+            j -= 1
+        order[j] = spare[i]
+    return status
 
 
 cdef Status rank_by_height(
@@ -117,8 +139,10 @@ cdef Status rank_by_height(
         rising &= i == 0 or order[i - 1].key <= order[i].key
     if rising:
         return OK
+    if count <= FEW_MERGES:
+        return sort_few(order, count, spare, run)
     for shift in range(0, 64, 8):
-        if spread_by_byte(order, count, shift, spare, run) != OK:
+        if spread_by_byte(order, count, 0, shift, spare, run) != OK:
             return STOPPED
         order, spare = spare, order
     return OK

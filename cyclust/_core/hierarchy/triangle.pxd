@@ -7,6 +7,15 @@ from cyclust._core.runtime.matrix cimport Matrix
 from cyclust._core.runtime.memory cimport Scratch
 from cyclust._core.runtime.status cimport Status
 
+cdef enum:
+    MOST_PENDING = 128
+
+# A merge that the matrix does not show yet.
+cdef struct Pending:
+    Py_ssize_t slot, place  # the union's; the latter in `alive`
+    Py_ssize_t a, b         # lines; the union takes the first
+    Union ab
+
 cdef struct Triangle:
     Clusters* clusters
     double* cells           # the lower triangle and its diagonal, row by row
@@ -16,11 +25,11 @@ cdef struct Triangle:
     int32_t* alive          # the lines still in use, ascending
     int32_t* slots          # of those
     Py_ssize_t n_alive
-    double* newest          # the latest union's distance to each of `alive`
-    # The job at hand:
-    Py_ssize_t a, b         # lines
-    Union ab
-    const int32_t* queries
+    Pending[MOST_PENDING] pending
+    Py_ssize_t shown        # the number of merges that the matrix shows
+    double* newest          # for each pending union, its distance to each of `alive`
+    # The search at hand:
+    int32_t* queries
     Py_ssize_t n_queries, step
 
 # Give the clusters that `members` lists the space of a matrix, in `cells`. Given distances

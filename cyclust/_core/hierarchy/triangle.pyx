@@ -1,7 +1,8 @@
 """The space of a stored matrix, for any linkage and metric: 4 m^2 bytes for m clusters.
 
 A merge or a search costs O(m). Half of a cluster's distances lie down a column, a cache line each,
-so those are prefetched, and a union's shortlist is filled while its distances are at hand.
+so those are prefetched. Merges are *pending* until a search or a full batch, and are then entered
+side by side. A pending union has no shortlist, and so cannot merge again.
 """
 
 from libc.math cimport INFINITY, isnan
@@ -9,25 +10,15 @@ from libc.string cimport memmove
 
 from cyclust._core.hierarchy.clusters cimport Space
 from cyclust._core.hierarchy.pooling cimport sweep_clusters
-from cyclust._core.kernels.linkages cimport on_squares, to_union
+from cyclust._core.kernels.linkages cimport is_reducible, on_squares, to_union, union_of
 from cyclust._core.kernels.shortlists cimport Shortlists, clear, list_of, offer_all
 from cyclust._core.rows.sweeps cimport Strip
+from cyclust._core.runtime.cache cimport prefetch_line
 from cyclust._core.runtime.matrix cimport is_given
 from cyclust._core.runtime.memory cimport take_doubles, take_labels
 from cyclust._core.runtime.sizes cimport ceil_div, clamp
-from cyclust._core.runtime.status cimport NO_DISTANCE, NO_MEMORY, OK
-from cyclust._core.runtime.threads cimport parallel_for
-
-
-cdef extern from * nogil:
-    """
-    #ifdef __GNUC__
-    #define prefetch(address) __builtin_prefetch(address)
-    #else
-    #define prefetch(address)
-    #endif
-    """
-    void prefetch(const void* address)
+from cyclust._core.runtime.status cimport NO_DISTANCE, NO_MEMORY, OK, STOPPED
+from cyclust._core.runtime.threads cimport Run, parallel_for
 
 cdef enum:
     AHEAD = 64              # rows to prefetch
@@ -52,10 +43,36 @@ cdef void fill(void* job, const Strip* strip, int thread) noexcept nogil:
         distances += strip.width
 
 
+cdef inline double* cell(const Triangle* triangle, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+    return triangle.cells + row_start(max(a, b)) + min(a, b)
+
+
+cdef inline Py_ssize_t turn_of(const Triangle* triangle, Py_ssize_t slot) noexcept nogil:
+    """A cluster's place among the pending unions; negative if it is not one."""
+    return triangle.clusters.changed[slot] - triangle.shown - 1
+
+
+cdef inline double to_line(
+    const Triangle* triangle, Py_ssize_t slot, Py_ssize_t line, double size
+) noexcept nogil:
+    """The distance from a cluster to the one of `size` rows that the matrix shows in a line."""
+    if turn_of(triangle, slot) < 0:
+        return cell(triangle, triangle.lines[slot], line)[0]
+    cdef const Pending* new = &triangle.pending[turn_of(triangle, slot)]
+    return to_union(new.ab, cell(triangle, new.a, line)[0], cell(triangle, new.b, line)[0], size)
+
+
 cdef double distance(void* state, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
     cdef const Triangle* triangle = <Triangle*>state
-    a, b = triangle.lines[a], triangle.lines[b]
-    return triangle.cells[row_start(max(a, b)) + min(a, b)]
+    if turn_of(triangle, a) < turn_of(triangle, b):
+        a, b = b, a
+    if turn_of(triangle, a) < 0:
+        return cell(triangle, triangle.lines[a], triangle.lines[b])[0]
+    cdef const Pending* new = &triangle.pending[turn_of(triangle, a)]
+    return to_union(
+        new.ab, to_line(triangle, b, new.a, new.ab.size_a),
+        to_line(triangle, b, new.b, new.ab.size_b), triangle.clusters.sizes[b],
+    )
 
 
 cdef inline Py_ssize_t count_below(
@@ -73,62 +90,88 @@ cdef inline Py_ssize_t count_below(
     return low
 
 
-cdef inline void exchange(bint write, double* cell, double* value) noexcept nogil:
-    if write:
-        cell[0] = value[0]
-    else:
-        value[0] = cell[0]
-
-
-cdef inline void transfer(
-    const Triangle* triangle, bint write, Py_ssize_t a, Py_ssize_t first, Py_ssize_t count,
-    double* values,
+cdef inline void read_line(
+    const Triangle* triangle, Py_ssize_t a, Py_ssize_t first, Py_ssize_t count, double* values
 ) noexcept nogil:
-    """Read or write the distances from line a to some that are alive, itself included."""
+    """The distances from line a to some that are alive, itself included."""
     cdef const int32_t* lines = triangle.alive + first
-    cdef double* row = triangle.cells + row_start(a)
-    cdef double* column = triangle.cells + a
+    cdef const double* row = triangle.cells + row_start(a)
+    cdef const double* column = triangle.cells + a
     cdef Py_ssize_t before = count_below(lines, count, a), i
-    for i in range(before, before if write else min(before + AHEAD, count)):
-        prefetch(column + row_start(lines[i]))
+    for i in range(before, min(before + AHEAD, count)):
+        prefetch_line(column + row_start(lines[i]), 0)
     for i in range(before):
-        exchange(write, row + lines[i], values + i)
+        values[i] = row[lines[i]]
     for i in range(before, count):
-        if not write and i + AHEAD < count:
-            prefetch(column + row_start(lines[i + AHEAD]))
-        exchange(write, column + row_start(lines[i]), values + i)
+        if i + AHEAD < count:
+            prefetch_line(column + row_start(lines[i + AHEAD]), 0)
+        values[i] = column[row_start(lines[i])]
 
 
 cdef void update_task(void* job, Py_ssize_t index, int thread) noexcept nogil:
+    """Part of one union's line. The cell between two unions is left to the later one."""
     cdef const Triangle* triangle = <Triangle*>job
-    cdef const double* sizes = triangle.clusters.sizes
-    cdef Py_ssize_t first = index * LINES_PER_TASK, i
+    cdef Py_ssize_t parts = ceil_div(triangle.n_alive, LINES_PER_TASK), turn = index // parts
+    cdef Py_ssize_t first = index % parts * LINES_PER_TASK, i, slot
     cdef Py_ssize_t count = min(triangle.n_alive - first, <Py_ssize_t>LINES_PER_TASK)
-    cdef double* to_a = triangle.newest + first
+    cdef Pending new = triangle.pending[turn]
+    cdef double* to_a = triangle.newest + turn * triangle.n_alive + first
     cdef double[LINES_PER_TASK] to_b
-    cdef Union ab = triangle.ab
-    transfer(triangle, False, triangle.a, first, count, to_a)
-    transfer(triangle, False, triangle.b, first, count, to_b)
+    read_line(triangle, new.a, first, count, to_a)
+    read_line(triangle, new.b, first, count, to_b)
     for i in range(count):
-        to_a[i] = to_union(ab, to_a[i], to_b[i], sizes[triangle.slots[first + i]])
-    transfer(triangle, True, triangle.a, first, count, to_a)
+        slot = triangle.slots[first + i]
+        if turn_of(triangle, slot) < 0:
+            to_a[i] = to_union(new.ab, to_a[i], to_b[i], triangle.clusters.sizes[slot])
+        elif turn_of(triangle, slot) < turn:
+            to_a[i] = distance(job, new.slot, slot)
+        else:
+            continue
+        cell(triangle, new.a, triangle.alive[first + i])[0] = to_a[i]
+
+
+cdef void shortlist_task(void* job, Py_ssize_t turn, int thread) noexcept nogil:
+    cdef const Triangle* triangle = <Triangle*>job
+    cdef const Shortlists* lists = &triangle.clusters.lists
+    cdef const Pending* new = &triangle.pending[turn]
+    cdef Py_ssize_t m = triangle.n_alive, later
+    cdef double* distances = triangle.newest + turn * m
+    for later in range(turn + 1, lists.now - triangle.shown):
+        distances[triangle.pending[later].place] = triangle.newest[later * m + new.place]
+    clear(list_of(lists, new.slot), lists.room, INFINITY)
+    offer_all(lists, new.slot, distances, triangle.slots, m)
+
+
+cdef Status enter_pending(Triangle* triangle) noexcept nogil:
+    cdef Run* run = triangle.clusters.run
+    cdef Py_ssize_t count = triangle.clusters.lists.now - triangle.shown, m = triangle.n_alive, turn
+    for turn in range(count):
+        triangle.pending[turn].place = count_below(triangle.alive, m, triangle.pending[turn].a)
+    cdef Status status = parallel_for(
+        run, update_task, triangle, count * ceil_div(m, LINES_PER_TASK), 15.0 * count * m
+    )
+    if status == OK:
+        status = parallel_for(run, shortlist_task, triangle, count, count * (2000 + 2.0 * m))
+    triangle.shown += count
+    return status
 
 
 cdef void unite(void* state, Py_ssize_t a, Py_ssize_t b, Union ab) noexcept nogil:
     cdef Triangle* triangle = <Triangle*>state
     cdef const Shortlists* lists = &triangle.clusters.lists
-    cdef Py_ssize_t i = count_below(triangle.alive, triangle.n_alive, triangle.lines[b])
+    cdef Pending new = Pending(a, 0, triangle.lines[a], triangle.lines[b], ab)
+    if new.a < new.b:       # the later line has the shorter column
+        new = Pending(a, 0, new.b, new.a, union_of(ab.linkage, ab.distance, ab.size_b, ab.size_a))
+        triangle.lines[a] = new.a
+        triangle.slots[count_below(triangle.alive, triangle.n_alive, new.a)] = a
+    cdef Py_ssize_t i = count_below(triangle.alive, triangle.n_alive, new.b)
     triangle.n_alive -= 1
     memmove(triangle.alive + i, triangle.alive + i + 1, (triangle.n_alive - i) * sizeof(int32_t))
     memmove(triangle.slots + i, triangle.slots + i + 1, (triangle.n_alive - i) * sizeof(int32_t))
-    triangle.a, triangle.b, triangle.ab = triangle.lines[a], triangle.lines[b], ab
-    cdef Status status = parallel_for(
-        triangle.clusters.run, update_task, triangle, ceil_div(triangle.n_alive, LINES_PER_TASK),
-        10.0 * triangle.n_alive,
-    )
-    clear(list_of(lists, a), lists.room, INFINITY if status == OK else 0)
-    if status == OK:
-        offer_all(lists, a, triangle.newest, triangle.slots, triangle.n_alive)
+    triangle.pending[turn_of(triangle, a)] = new
+    clear(list_of(lists, a), lists.room, -INFINITY)
+    if turn_of(triangle, a) == MOST_PENDING - 1 or not is_reducible(ab.linkage):
+        enter_pending(triangle)
 
 
 cdef void search_task(void* job, Py_ssize_t index, int thread) noexcept nogil:
@@ -146,14 +189,21 @@ cdef void search_task(void* job, Py_ssize_t index, int thread) noexcept nogil:
         first = (home // LINES_PER_TASK + part) % parts * LINES_PER_TASK
         count = min(triangle.n_alive - first, <Py_ssize_t>LINES_PER_TASK)
         for q in range(n_queries):
-            transfer(triangle, False, triangle.lines[queries[q]], first, count, values)
+            read_line(triangle, triangle.lines[queries[q]], first, count, values)
             offer_all(lists, queries[q], values, triangle.slots + first, count)
 
 
 cdef Status search(void* state, const int32_t* queries, Py_ssize_t count) noexcept nogil:
     cdef Triangle* triangle = <Triangle*>state
-    triangle.queries, triangle.n_queries = queries, count
-    triangle.step = clamp(count // 16, 1, MOST_QUERIES)
+    cdef Py_ssize_t i
+    triangle.n_queries = 0
+    for i in range(count):      # entering a union searches it
+        triangle.queries[triangle.n_queries] = queries[i]
+        triangle.n_queries += turn_of(triangle, queries[i]) < 0
+    if enter_pending(triangle) != OK:
+        return STOPPED
+    count = triangle.n_queries
+    triangle.step = clamp(count // 128, 1, MOST_QUERIES)
     return parallel_for(
         triangle.clusters.run, search_task, triangle, ceil_div(count, triangle.step),
         4.0 * count * triangle.n_alive,
@@ -166,7 +216,8 @@ cdef Status open_triangle(
 ) noexcept nogil:
     cdef Py_ssize_t n = members.count, i
     triangle.clusters, triangle.cells, triangle.n_alive = clusters, cells, n
-    triangle.alive, triangle.newest = take_labels(keep, n), take_doubles(keep, n)
+    triangle.shown, triangle.newest = clusters.lists.now, take_doubles(keep, MOST_PENDING * n)
+    triangle.alive, triangle.queries = take_labels(keep, n), take_labels(keep, n)
     triangle.lines, triangle.slots = take_labels(keep, clusters.n), take_labels(keep, n)
     if keep.failed:
         return NO_MEMORY

@@ -1,23 +1,24 @@
 """A whole tree from a small square matrix, which is read and written by rows.
 
 A union's distances are written in its own row only. An older cluster copies them when its row is
-next needed, which is cheap because a nearest-neighbour chain keeps few unions alive. Centroid and
-median take the closest pair instead (Müllner 2011, "generic"): O(n) searches of a row in practice,
-and at worst O(n^2). Ties: a chain turns back, and otherwise the first slot wins.
+next needed, which is cheap because a nearest-neighbour chain keeps few unions alive. Single linkage
+grows a spanning tree instead (Prim 1957). Centroid and median take the closest pair (Müllner 2011,
+"generic"): O(n) searches of a row in practice, and at worst O(n^2). Ties: a chain turns back, and
+otherwise the first slot wins.
 """
 # precision: f64
 
 from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memmove
 
 from cyclust._core.kernels.linkages cimport (
     AVERAGE, CENTROID, COMPLETE, SINGLE, WARD, Union, is_reducible, on_squares, to_union, union_of,
 )
 from cyclust._core.kernels.vector cimport (
-    LANES, MOST_LANES, TILE_PANELS, choose, equal, lane, less, load, real, splat, vec, vmax, vmin,
-    zip_high, zip_low,
+    LANES, TILE_PANELS, choose, equal, lane, lanes_of, less, load, lowest_bit, real, splat, store,
+    vec, vmax, vmin, zip_high, zip_low,
 )
 from cyclust._core.runtime.sizes cimport round_up
 from cyclust._core.runtime.status cimport OK, STOPPED
@@ -59,11 +60,13 @@ cdef inline vec alive(const double* values, const double* bars, Py_ssize_t j) no
     return vmax(load(<real*>values + j), load(<real*>bars + j))
 
 
-cdef Py_ssize_t least(const double* values, const double* bars, Py_ssize_t count) noexcept nogil:
-    """The first live slot with the least value. It looks on to the end of a tile."""
+cdef inline Py_ssize_t least(
+    const double* values, const double* bars, Py_ssize_t count
+) noexcept nogil:
+    """The first live slot with the least value. It may look on to the end of a tile."""
     cdef vec best = splat(INFINITY), where = splat(0), at = splat(0), next
-    cdef double[4 * MOST_LANES] places
-    cdef Py_ssize_t j, width = TILE_PANELS * LANES
+    cdef Py_ssize_t j, first = 0, width = TILE_PANELS * LANES
+    cdef uint64_t found = 0
     cdef int p
     for j from 0 <= j < count by width:
         next = alive(values, bars, j)
@@ -71,15 +74,13 @@ cdef Py_ssize_t least(const double* values, const double* bars, Py_ssize_t count
             next = vmin(alive(values, bars, j + p * LANES), next)
         where = choose(less(next, best), at, where)
         best, at = vmin(next, best), at + splat(width)
-    next = smallest(best)
-    j = <Py_ssize_t>lane(smallest(choose(equal(best, next), where, splat(INFINITY))), 0)
-    for p in range(TILE_PANELS * LANES):
-        places[p] = p
-    where = splat(INFINITY)
-    for p in range(TILE_PANELS):
-        at = load(<real*>places + p * LANES)
-        where = vmin(choose(equal(alive(values, bars, j + p * LANES), next), at, where), where)
-    return j + <Py_ssize_t>lane(smallest(where), 0)
+    next, count = smallest(best), j
+    if count > 64:
+        first = <Py_ssize_t>lane(smallest(choose(equal(best, next), where, splat(INFINITY))), 0)
+        count = width
+    for j from 0 <= j < count by LANES:
+        found |= <uint64_t>lanes_of(equal(alive(values, bars, first + j), next)) << j
+    return first + lowest_bit(found)
 
 
 cdef inline double* current_row(Square* square, Py_ssize_t a) noexcept nogil:
@@ -99,7 +100,6 @@ cdef inline double* current_row(Square* square, Py_ssize_t a) noexcept nogil:
 cdef inline Py_ssize_t search(Square* square, Py_ssize_t a, Py_ssize_t count) noexcept nogil:
     """The nearest cluster to a, at least among the first `count` slots."""
     cdef double* row = current_row(square, a)
-    row[a] = INFINITY
     cdef Py_ssize_t nearest = least(row, square.bars, count)
     square.keys[a] = row[nearest]
     return nearest
@@ -130,9 +130,7 @@ cdef void merge(Square* square, Py_ssize_t a, Py_ssize_t b, double height) noexc
     cdef Union ab = union_of(square.linkage, height, square.sizes[a], square.sizes[b])
     cdef double* to_a = current_row(square, a)
     cdef const double* to_b = current_row(square, b)
-    if ab.linkage == SINGLE:
-        update(SINGLE, ab, to_a, to_b, square)
-    elif ab.linkage == COMPLETE:
+    if ab.linkage == COMPLETE:
         update(COMPLETE, ab, to_a, to_b, square)
     elif ab.linkage == WARD:
         update(WARD, ab, to_a, to_b, square)
@@ -140,6 +138,7 @@ cdef void merge(Square* square, Py_ssize_t a, Py_ssize_t b, double height) noexc
         update(CENTROID, ab, to_a, to_b, square)
     else:
         update(AVERAGE, ab, to_a, to_b, square)
+    to_a[a] = INFINITY
     retire(square, a)
     retire(square, b)
     square.merges[square.made] = Merge(a, b, height)
@@ -153,6 +152,24 @@ cdef void merge(Square* square, Py_ssize_t a, Py_ssize_t b, double height) noexc
 cdef inline bint interrupted(const Square* square, Py_ssize_t step, Run* run) noexcept nogil:
     run.done = square.made
     return step % STEPS_PER_POLL == 0 and stopped(run)
+
+
+cdef Status span(Square* square, Run* run) noexcept nogil:
+    """A key is a row's distance to the tree. Each row is paired with the one that joined before it,
+    which is in the same cluster at that height."""
+    cdef real* keys = <real*>square.keys
+    cdef const real* row
+    cdef Py_ssize_t tip = 0, next, j, n = square.n
+    while square.made < n - 1:
+        if interrupted(square, square.made + 1, run):
+            return STOPPED
+        square.bars[tip], row = INFINITY, <real*>square.cells + tip * square.stride
+        for j from 0 <= j < n by LANES:
+            store(keys + j, vmin(load(row + j), load(keys + j)))
+        next = least(square.keys, square.bars, n)
+        square.merges[square.made], tip = Merge(tip, next, keys[next]), next
+        square.made += 1
+    return OK
 
 
 cdef Status follow_chain(Square* square, Run* run) noexcept nogil:
@@ -209,6 +226,10 @@ cdef Status merge_square(
     for a in range(n if unsquared else 0):
         for j in range(n):
             cells[a * stride + j] *= cells[a * stride + j]
+    for a in range(n):
+        cells[a * stride + a] = INFINITY
+    if linkage == SINGLE:
+        return span(&square, run)
     return follow_chain(&square, run) if is_reducible(linkage) else merge_closest(&square, run)
 
 

@@ -237,6 +237,16 @@ PRIMITIVE int list_lanes(int32_t* to, unsigned lanes, int32_t base) {
 #endif
 }
 
+PRIMITIVE int lowest_bit(uint64_t bits) {
+#ifdef __GNUC__
+    return __builtin_ctzll(bits);
+#else
+    int i = 0;
+    while (!(bits >> i & 1)) i++;
+    return i;
+#endif
+}
+
 PRIMITIVE vec permute(vec v, const int32_t* places) {
 #if LANES > 1 && !defined(__clang__)
     return __builtin_shuffle(v, __builtin_convertvector(*(const index_vec*)places, bits_vec));

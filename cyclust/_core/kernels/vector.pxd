@@ -3,7 +3,7 @@
 # Cython is told that `real` and `vec` are double, so that they take ordinary operators. Keep both
 # operands of an operator `vec`, through `splat`.
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint64_t
 
 
 cdef extern from "vector.h" nogil:
@@ -45,6 +45,7 @@ cdef extern from "vector.h" nogil:
     mask both(mask a, mask b)
     mask either(mask a, mask b)
     unsigned lanes_of(mask m)   # bit i is lane i
+    int lowest_bit(uint64_t bits)   # the place of the first that is set, as one must be
     # Write base + i for each set bit i, and count them. It may write LANES numbers.
     int list_lanes(int32_t* target, unsigned lanes, int32_t base)
     vec choose(mask m, vec if_true, vec if_false)
