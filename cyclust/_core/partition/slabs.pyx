@@ -8,7 +8,7 @@ from libc.string cimport memcpy, memset
 
 from cyclust._core.rows.packing cimport panels_at, row_at, take_stages
 from cyclust._core.runtime.memory cimport take, take_doubles
-from cyclust._core.runtime.sizes cimport ceil_div, clamp, round_up
+from cyclust._core.runtime.sizes cimport ceil_div, clamp, merge_step, round_up
 from cyclust._core.runtime.status cimport OK
 from cyclust._core.runtime.threads cimport parallel_for, stopped
 
@@ -16,7 +16,6 @@ cdef enum:
     BUDGET = 1 << 22        # doubles for all slabs' sums, unless FEW_SLABS need more
     FEW_SLABS = 4
     MOST_SLABS = 256
-    MERGE_STEP = 2048
     CYCLES_PER_POLL = 1 << 22
 
 ctypedef fused stored:
@@ -95,8 +94,8 @@ cdef void slab_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
 
 cdef void merge_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef Job* job = <Job*>data
-    cdef Py_ssize_t first = index * MERGE_STEP, _, j
-    cdef Py_ssize_t count = min(job.slabs.size - first, <Py_ssize_t>MERGE_STEP)
+    cdef Py_ssize_t step = merge_step(job.slabs.count), first = index * step, _, j
+    cdef Py_ssize_t count = min(job.slabs.size - first, step)
     cdef double* out = job.statistics + first
     cdef const double* part = job.slabs.sums + first
     memcpy(out, part, count * sizeof(double))
@@ -116,6 +115,6 @@ cdef Status sum_slabs(
     if status != OK:
         return status
     return parallel_for(
-        slabs.run, merge_task, &whole, ceil_div(slabs.size, MERGE_STEP),
+        slabs.run, merge_task, &whole, ceil_div(slabs.size, merge_step(slabs.count)),
         0.5 * slabs.size * slabs.count,
     )

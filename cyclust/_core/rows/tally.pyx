@@ -15,7 +15,7 @@ from cyclust._core.rows.reading cimport exact, rows_per_read
 from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.cpu cimport F64, load_kernels
 from cyclust._core.runtime.memory cimport take, take_doubles
-from cyclust._core.runtime.sizes cimport ceil_div, clamp, round_up
+from cyclust._core.runtime.sizes cimport ceil_div, clamp, merge_step, round_up
 from cyclust._core.runtime.status cimport OK
 from cyclust._core.runtime.threads cimport parallel_for, stopped
 
@@ -30,7 +30,6 @@ cdef enum:
     WINDOW = 4096           # rows whose changes are listed at once
     LOOK_AHEAD = 12         # changed rows on their way from memory
     READS_PER_POLL = 256
-    MERGE_STEP = 2048
     LEAD = 6                # doubles before a slab's records, so that sums start a cache line
 
 cdef struct Job:
@@ -196,7 +195,8 @@ cdef void merge_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     """Add a stretch of the slabs' records, and leave out their padding."""
     cdef Job* job = <Job*>data
     cdef Py_ssize_t size = record_size(job.tally.X), stride = record_stride(job.tally.X)
-    cdef Py_ssize_t first = index * MERGE_STEP, stop = min(first + MERGE_STEP, job.k * size)
+    cdef Py_ssize_t step = merge_step(job.tally.slabs)
+    cdef Py_ssize_t first = index * step, stop = min(first + step, job.k * size)
     cdef Py_ssize_t count, at, slab, j
     cdef double* out
     cdef const double* part
@@ -213,9 +213,8 @@ cdef void merge_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
 
 cdef Status total_records(Job* job) noexcept nogil:
     cdef Py_ssize_t size = job.k * record_size(job.tally.X)
-    return parallel_for(
-        job.tally.run, merge_task, job, ceil_div(size, MERGE_STEP), 0.5 * size * job.tally.slabs
-    )
+    cdef Py_ssize_t tasks = ceil_div(size, merge_step(job.tally.slabs))
+    return parallel_for(job.tally.run, merge_task, job, tasks, 0.5 * size * job.tally.slabs)
 
 
 cdef void total_errors(const Tally* tally, Py_ssize_t k, Errors* errors) noexcept nogil:
