@@ -30,10 +30,15 @@ cdef struct Assignment:
     Search search
     Tally tally
 
-# With `remember`, a packed copy and per-row state make later passes cheap. Without, each pass
-# starts afresh. Either way it leaves the rows' labels in `labels`.
+# What one pass leaves to make the next cheap.
+cdef enum Keeping:
+    KEEP_NOTHING
+    KEEP_BOUNDS         # with a packed copy of the rows
+    KEEP_SUMS           # those too, to be amended for the rows that change cluster
+
+# Each pass leaves the rows' labels in `labels`.
 cdef Status open_assignment(
-    Assignment* state, const Matrix* X, Py_ssize_t capacity, bint remember, int32_t* labels,
+    Assignment* state, const Matrix* X, Py_ssize_t capacity, Keeping keeping, int32_t* labels,
     Scratch* keep,
 ) noexcept nogil
 

@@ -18,13 +18,14 @@ cdef enum:
 
 
 cdef Status open_assignment(
-    Assignment* state, const Matrix* X, Py_ssize_t capacity, bint remember, int32_t* labels,
+    Assignment* state, const Matrix* X, Py_ssize_t capacity, Keeping keeping, int32_t* labels,
     Scratch* keep,
 ) noexcept nogil:
+    cdef bint remember = keeping != KEEP_NOTHING
     state.packed = new_packed(X, F32, NULL, X.n)
     cdef Status status = keep_packed(&state.packed, keep) if remember else OK
     state.search = new_search(&state.packed, capacity, remember, labels, keep)
-    state.tally = new_tally(X, capacity, remember, keep)
+    state.tally = new_tally(X, capacity, keeping == KEEP_SUMS, keep)
     return NO_MEMORY if keep.failed else status
 
 
@@ -90,7 +91,7 @@ cdef Status assignment_pass(
 ) noexcept nogil:
     cdef Scratch scratch = new_scratch(run)
     cdef Assignment state
-    cdef Status status = open_assignment(&state, X, k, False, labels, &scratch)
+    cdef Status status = open_assignment(&state, X, k, KEEP_NOTHING, labels, &scratch)
     if status == OK:
         status = accumulate(&state, centers, k, request, statistics)
     return release(&scratch, status)

@@ -9,7 +9,7 @@ from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
 from cyclust._core.partition.assignment cimport (
-    ERRORS, Assignment, assignment_source, open_assignment,
+    ERRORS, KEEP_SUMS, Assignment, assignment_source, open_assignment,
 )
 from cyclust._core.partition.breathing cimport breath_depth, breathe
 from cyclust._core.partition.lloyd cimport (
@@ -153,7 +153,7 @@ cdef Status kmeans(
     if status == DEGENERATE:
         labelled, status = False, OK
     if status == OK:
-        status = open_assignment(&state, &rows, capacity, True, fit.labels, &scratch)
+        status = open_assignment(&state, &rows, capacity, KEEP_SUMS, fit.labels, &scratch)
     if status != OK:
         return release(&scratch, status)
     cdef Lloyd lloyd = new_lloyd(assignment_source(&state), capacity, &scratch)

@@ -4,7 +4,6 @@ from cyclust._core.partition.assignment cimport Assignment, statistics_size
 from cyclust._core.partition.grid cimport Grid
 from cyclust._core.partition.source cimport Source
 from cyclust._core.runtime.matrix cimport Matrix
-from cyclust._core.runtime.memory cimport Scratch
 from cyclust._core.runtime.status cimport Status
 from cyclust._core.runtime.threads cimport Run
 
@@ -13,12 +12,6 @@ from cyclust._core.runtime.threads cimport Run
 cdef enum:
     GRID_NUMBERS = 4
     TOPOLOGY = 256          # ERRORS, and the weight of the rows whose best two nodes are apart
-
-# With `remember`, a packed copy and per-row state make later passes cheap. Each pass leaves the
-# rows' nodes in `labels`. The state must not move once it is open.
-cdef Status open_mapping(
-    Assignment* state, const Matrix* X, Py_ssize_t k, bint remember, int32_t* labels, Scratch* keep
-) noexcept nogil
 
 cdef Source mapping_source(Assignment* state) noexcept nogil
 

@@ -4,22 +4,20 @@ The two are screened in float32 and close calls are settled in float64, so the a
 of the least float64 squared distances, ties to the lowest node. Cost: O(n k d).
 """
 
-from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
 from cyclust._core.kernels.nearest cimport Probe
 from cyclust._core.partition.assignment cimport (
-    ERRORS, assignment_source, merge_statistics, open_assignment, statistics_in,
+    ERRORS, KEEP_NOTHING, assignment_source, merge_statistics, open_assignment, statistics_in,
 )
 from cyclust._core.partition.drift cimport nearest_kernels
 from cyclust._core.partition.grid cimport adjacent
-from cyclust._core.partition.search cimport new_probe
+from cyclust._core.partition.search cimport TwoNearest, new_probe, two_nearest
 from cyclust._core.partition.slabs cimport Block, Slabs, new_slabs, sum_slabs
 from cyclust._core.partition.smoothing cimport map_kernels
-from cyclust._core.rows.reading cimport exact
 from cyclust._core.rows.tally cimport tally_errors
 from cyclust._core.runtime.matrix cimport weight_of
-from cyclust._core.runtime.memory cimport new_scratch, release, take_doubles, take_labels
+from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take_doubles, take_labels
 from cyclust._core.runtime.sizes cimport round_up
 from cyclust._core.runtime.status cimport NO_MEMORY, OK
 from cyclust._core.runtime.threads cimport stopped
@@ -40,29 +38,13 @@ cdef struct Job:
     double* rooms           # by thread: a row, then its squared distances
 
 
-cdef void settle(
-    const Job* job, Py_ssize_t row, double* room, int32_t* first, int32_t* second
-) noexcept nogil:
-    cdef double* squares = room + job.X.d
-    cdef double best = INFINITY, next_best = INFINITY
-    cdef Py_ssize_t c
-    exact.squared_distances(
-        exact.read(job.X, row, 1, room), job.centers, job.probe.k, job.X.d, squares
-    )
-    first[0] = 0
-    for c in range(job.probe.k):
-        if squares[c] < best:
-            next_best, second[0] = best, first[0]
-            best, first[0] = squares[c], c
-        elif squares[c] < next_best:
-            next_best, second[0] = squares[c], c
-
-
 cdef void rank_block(void* data, const Block* block, double* torn) noexcept nogil:
     cdef Job* job = <Job*>data
     cdef int32_t* first = job.pairs + 2 * block.thread * job.block_rows
     cdef int32_t* second = first + job.block_rows
+    cdef double* room = job.rooms + block.thread * job.room
     cdef double apart = 0
+    cdef TwoNearest two
     cdef Py_ssize_t i
     map_kernels(True).nearest_two(
         job.X.incomplete, &job.probe, block.panels, block.count, first, second
@@ -71,7 +53,8 @@ cdef void rank_block(void* data, const Block* block, double* torn) noexcept nogi
         if second[i] < 0:
             if stopped(job.run):
                 return
-            settle(job, block.first + i, job.rooms + block.thread * job.room, first + i, second + i)
+            two = two_nearest(job.X, block.first + i, job.centers, job.probe.k, room)
+            first[i], second[i] = two.first, two.second
         apart += weight_of(job.X, block.first + i) * (not adjacent(job.grid, first[i], second[i]))
     if job.probe.k > 1:
         torn[0] += apart
@@ -101,15 +84,6 @@ cdef Status rank_rows(
     return release(&scratch, sum_slabs(&slabs, rank_block, &job, 20 + k * (d + 4) / 16.0, torn))
 
 
-cdef Status open_mapping(
-    Assignment* state, const Matrix* X, Py_ssize_t k, bint remember, int32_t* labels, Scratch* keep
-) noexcept nogil:
-    cdef Status status = open_assignment(state, X, k, remember, labels, keep)
-    # So many rows change node in an epoch that fresh sums cost no more than amended ones.
-    state.tally.counted = NULL
-    return status
-
-
 cdef Status accumulate(
     void* data, const double* model, Py_ssize_t k, int request, double* flat
 ) noexcept nogil:
@@ -135,7 +109,7 @@ cdef Status mapping_pass(
 ) noexcept nogil:
     cdef Scratch scratch = new_scratch(run)
     cdef Assignment state
-    cdef Status status = open_mapping(&state, X, k, False, labels, &scratch)
+    cdef Status status = open_assignment(&state, X, k, KEEP_NOTHING, labels, &scratch)
     if status == OK:
         status = accumulate(&state, model, k, request, statistics)
     return release(&scratch, status)

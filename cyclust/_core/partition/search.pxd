@@ -36,6 +36,16 @@ cdef struct Search:
     Stage* stages
     Desk* desks
 
+# A row's two nearest centres, and its squared distances to them.
+cdef struct TwoNearest:
+    int32_t first, second
+    double least, next
+
+# By direct differences in float64, ties to the lowest label. `room` holds d + k numbers.
+cdef TwoNearest two_nearest(
+    const Matrix* X, Py_ssize_t row, const double* centers, Py_ssize_t k, double* room
+) noexcept nogil
+
 cdef Probe new_probe(Py_ssize_t capacity, Py_ssize_t d, Scratch* keep) noexcept nogil
 
 # For up to `capacity` centres. With `remember`, which needs the rows kept packed, bounds are

@@ -127,22 +127,30 @@ cdef Py_ssize_t screen_open(Chunk* chunk, Py_ssize_t n_open) noexcept nogil:
     return left
 
 
-cdef void settle(Chunk* chunk, Py_ssize_t row) noexcept nogil:
-    cdef const Matrix* X = chunk.search.packed.X
-    cdef double* squares = chunk.desk.row + X.d
-    cdef double best = INFINITY, second = INFINITY
-    cdef Py_ssize_t c, k = chunk.search.all.k, winner = 0
-    cdef const double* cells = exact.read(X, chunk.first + row, 1, chunk.desk.row)
-    exact.squared_distances(cells, chunk.search.centers, k, X.d, squares)
+cdef TwoNearest two_nearest(
+    const Matrix* X, Py_ssize_t row, const double* centers, Py_ssize_t k, double* room
+) noexcept nogil:
+    cdef TwoNearest two = TwoNearest(0, 0, INFINITY, INFINITY)
+    cdef double* squares = room + X.d
+    cdef Py_ssize_t c
+    exact.squared_distances(exact.read(X, row, 1, room), centers, k, X.d, squares)
     for c in range(k):
-        if squares[c] < second:
-            second = max(best, squares[c])
-            if squares[c] < best:
-                best, winner = squares[c], c
-    chunk.labels[row] = winner
+        if squares[c] < two.least:
+            two = TwoNearest(c, two.first, squares[c], two.least)
+        elif squares[c] < two.next:
+            two.second, two.next = c, squares[c]
+    return two
+
+
+cdef void settle(Chunk* chunk, Py_ssize_t row) noexcept nogil:
+    cdef const Search* search = chunk.search
+    cdef TwoNearest two = two_nearest(
+        search.packed.X, chunk.first + row, search.centers, search.all.k, chunk.desk.row
+    )
+    chunk.labels[row] = two.first
     if chunk.upper:
-        chunk.upper[row] = widened(sqrt(best), 1)
-        chunk.lower[row] = widened(sqrt(second), -1)
+        chunk.upper[row] = widened(sqrt(two.least), 1)
+        chunk.lower[row] = widened(sqrt(two.next), -1)
 
 
 cdef void label_chunk(void* data, Py_ssize_t first, Py_ssize_t count, int thread) noexcept nogil:

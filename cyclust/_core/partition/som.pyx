@@ -9,11 +9,13 @@ from libc.math cimport INFINITY, ceil
 from libc.string cimport memcmp, memcpy
 
 from cyclust._core.kernels.records cimport Errors
-from cyclust._core.partition.assignment cimport ERRORS, FRESH, RECORDS, Assignment, statistics_in
+from cyclust._core.partition.assignment cimport (
+    ERRORS, FRESH, KEEP_BOUNDS, KEEP_NOTHING, RECORDS, Assignment, open_assignment, statistics_in,
+)
 from cyclust._core.partition.codebooks cimport GIVEN_CODEBOOK, PRINCIPAL_PLANE, start_codebook
 from cyclust._core.partition.grid cimport grid_usable, node_count, u_matrix
 from cyclust._core.partition.mapping cimport (
-    GRID_NUMBERS, TOPOLOGY, mapping_size, mapping_source, open_mapping, torn_weight, write_grid,
+    GRID_NUMBERS, TOPOLOGY, mapping_size, mapping_source, torn_weight, write_grid,
 )
 from cyclust._core.partition.online cimport Online, new_online, online_epoch
 from cyclust._core.partition.schedule cimport Epoch, progress_at, radius_at
@@ -230,7 +232,10 @@ cdef Status som(const Matrix* X, const MapOptions* options, MapFit* fit, Run* ru
     if status == OK:
         status = keep_working(&rows, &scratch)
     if status == OK:
-        status = open_mapping(&state, &rows, k, not options.online, fit.labels, &scratch)
+        # So many rows change node in an epoch that fresh sums cost no more than amended ones.
+        status = open_assignment(
+            &state, &rows, k, KEEP_NOTHING if options.online else KEEP_BOUNDS, fit.labels, &scratch
+        )
     if status != OK:
         return release(&scratch, status)
     cdef Training training = new_training(mapping_source(&state), options, &scratch)
