@@ -131,7 +131,7 @@ cdef Options* options_new() noexcept nogil      # NULL if memory ran out
 cdef void options_free(Options* options) noexcept nogil
 cdef int options_set(Options* options, int option, double value) noexcept nogil
 cdef int options_set_seed(Options* options, unsigned long long seed) noexcept nogil     # default 0
-# One weight a row, for the four partition methods. The array is not copied.
+# One weight a row, for the four partition methods; the largest from 1e-100 to 1e100. Not copied.
 cdef int options_set_weights(Options* options, const double* weights) noexcept nogil
 cdef int options_set_callback(Options* options, Callback callback, void* user) noexcept nogil
 

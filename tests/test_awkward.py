@@ -39,6 +39,7 @@ CELLS = [
     [0, 5e-324, 1e-310, -1e-308],
     [*range(40), np.inf, -1e300],
 ]
+WEIGHTS = [[0, 1, 1e-30, 3e9], [0, 1, 2, 1e100], [1e-100, 1e-300, 0]]
 # What is drawn for an argument of this name: in any function, and in one alone.
 OPTIONS = {
     "metric": [None, None, None, *METRICS],
@@ -94,7 +95,7 @@ class Case:
         self.values = {
             "X": X,
             "table": X,
-            "sample_weight": self.pick([None, None, random.choice([0, 1, 1e-30, 3e9], n)]),
+            "sample_weight": self.pick([None, None, random.choice(self.pick(WEIGHTS), n)]),
             "memberships": np.c_[shares, 1 - shares],
             "centers": self.cells(2, d),
             **{name: random.integers(0, self.pick([1, 2, 3, n]), n) for name in LABELLINGS},

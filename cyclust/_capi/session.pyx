@@ -12,6 +12,15 @@ from cyclust._core.runtime.threads cimport new_run
 cdef double MOST_CELLS = 2.0 ** 56
 
 
+cdef bint are_moderate(const double* weights, Py_ssize_t n) noexcept nogil:
+    """Python's limits, within which no weighted sum of squares leaves the range of float64."""
+    cdef double heaviest = 0
+    cdef Py_ssize_t i
+    for i in range(n):
+        heaviest = max(heaviest, weights[i])
+    return 1e-100 <= heaviest <= 1e100
+
+
 cdef Status begin(Session* session, Input input, bint usable, bint takes_weights) noexcept nogil:
     cdef const Settings* settings = <const Settings*>input.options
     cdef int metric = whole(input, capi.METRIC, capi.EUCLIDEAN)
@@ -25,7 +34,7 @@ cdef Status begin(Session* session, Input input, bint usable, bint takes_weights
     if settings:
         session.run.poll, session.run.user = settings.callback, settings.user
         session.X.weights = settings.weights
-    if session.X.weights and not takes_weights:
+    if session.X.weights and not (takes_weights and are_moderate(session.X.weights, input.n)):
         return BAD_ARGUMENT
     return survey(&session.X, &session.scratch)
 

@@ -127,6 +127,7 @@ def test_every_metric_has_pythons_number(X, metric):
         ("BAD_ARGUMENT", lambda: c.kmeans(np.eye(3), 4, options())),
         ("BAD_ARGUMENT", lambda: c.kmeans(np.eye(3), 2, options(metric="manhattan"))),
         ("BAD_ARGUMENT", lambda: c.kmeans(np.eye(3), 2, options(init="pca"))),
+        ("BAD_ARGUMENT", lambda: c.kmeans(np.eye(3), 2, options(weights=np.full(3, 1e300)))),
         ("BAD_ARGUMENT", lambda: options(max_iter=2.5)),
         ("BAD_ARGUMENT", lambda: c.agglomerative(np.eye(3), 9, options())),
         ("BAD_ARGUMENT", lambda: c.agglomerative(np.eye(3), 0, options(weights=np.ones(3)))),
@@ -236,7 +237,8 @@ def awkward_calls(seed):
         if values.get(NAMED["METRIC"]) == NAMED["PRECOMPUTED"]:
             X = spoiled(np.abs(X[:, :1] - X[:, 0]), -1, 1)
         X = X.astype(pick("f4", "f8"))
-    weights = spoiled(random.choice([0, 1, 2.5], n), -1, np.nan, np.inf, 1e300, 1e-300)
+    weights = spoiled(random.choice([0, 1, 2.5], n), -1, np.nan, np.inf, 1e300, 1e99, 1e-300)
+    weights *= pick(1, 1, 1, 1e-99)
     chosen = c.Options(values, seed, pick(None, None, weights))
     labels = spoiled(np.arange(n, dtype=np.intc) % max(k, 1), -1, k, 2**31 - 1)
     tree = np.array(cyclust.agglomerative(random.random((n, 1))))
