@@ -37,6 +37,8 @@ def _run(options: Namespace) -> None:
     table = io.read_table(options.table, **reading(options))
     missing = table.isna().to_numpy().sum()
     print(f"Read {table.shape[0]:,} genes x {table.shape[1]:,} samples, {missing:,} cells missing.")
+    names = list(map(str, table.columns))
+    print("Samples:", ", ".join(names if len(names) <= 12 else [*names[:6], "...", *names[-6:]]))
     cleaning = Cleaning(table, options)
     rows = cleaning.table.T if options.samples else cleaning.table
     doing = f"Clustering {len(rows):,} {'samples' if options.samples else 'genes'}"

@@ -123,6 +123,25 @@ def test_a_doubt_about_the_file_names_an_option_that_settles_it(run, tmp_path, t
     assert f"Read {genes} genes x 3 samples" in out
 
 
+@pytest.mark.filterwarnings("always::cyclust.ClusteringWarning")
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [("padj", np.arange(30) * 3), ("pI", np.arange(30) / 2), ("tss", np.arange(30) * 10**6)],
+)
+def test_an_unknown_annotation_is_doubted_until_it_is_named(run, tmp_path, name, values):
+    counts = pd.DataFrame(R(0).poisson(500, (30, 5)), [f"g{i}" for i in range(30)], list("abcde"))
+    counts.assign(**{name: values}).to_csv(tmp_path / "table.csv")
+    arguments = tmp_path / "table.csv", "-m", "average", "-k", 2
+    _, out, err = run(*arguments)
+    assert f"Samples: a, b, c, d, e, {name}\n" in out
+    assert err.count("warning") == 1
+    assert all(part in err for part in (f"column '{name}'", "--ignore", "--keep"))
+    assert run(*arguments, "--keep", name)[1:] == (out, "")
+    _, out, err = run(*arguments, "--ignore", name)
+    assert "Samples: a, b, c, d, e\n" in out
+    assert not err
+
+
 def test_rows_are_ignored_and_a_tab_is_spelled(run, tmp_path):
     (tmp_path / "table.txt").write_text(f"id\tx\ty\tz\n{ROWS}dose\t1\t2\t3\n")
     _, out, _ = run(tmp_path / "table.txt", "-m", "average", "--sep", "\\t", "--ignore-row", "dose")

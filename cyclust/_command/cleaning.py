@@ -8,9 +8,13 @@ from numpy.typing import NDArray
 
 from cyclust import preprocess
 from cyclust._input.cells import name_some
+from cyclust._warnings import warn
+from cyclust.io._names import is_statistic
 
 # Logarithms of expression stay below about 25, in any base that is in use.
 LARGEST_LOGARITHM = 50
+# Samples of one study seldom differ by this factor in the spread of their values.
+WIDEST_SPREADS = 30
 
 
 class Cleaning:
@@ -22,6 +26,8 @@ class Cleaning:
         self.dropped: dict[str, list[str]] = {"id": [], "kind": [], "reason": []}
         self.units = "value"
         self._drop(table.notna().any().to_numpy(), "no values", "sample")
+        if options.scale != "none":
+            _doubt_odd_samples(self.table, options.keep)
         log = _guess_log(self.table) if options.log == "auto" else options.log
         library_sizes = self.table.sum().to_numpy()
         usable = preprocess.rows_to_keep(self.table, max_missing=options.max_missing)
@@ -78,6 +84,27 @@ class Cleaning:
         elif scale == "center":
             self.table, self.units = preprocess.center(self.table), f"centred {self.units}"
             self.steps.append("Centred each gene.")
+
+
+def _doubt_odd_samples(table: Any, confirmed: list[str]) -> None:
+    """Warn of a few columns with another spread than the rest, or with fractions among counts."""
+    if table.shape[0] < 10 or table.shape[1] < 4:
+        return
+    values = table.to_numpy()
+    with np.errstate(all="ignore"):
+        spreads = np.nanstd(values, 0)
+        odd = np.abs(np.log(spreads / np.median(spreads))) > np.log(WIDEST_SPREADS)
+        fractions = (values > np.floor(values)).any(0)
+    if 4 * fractions.sum() <= len(fractions):
+        odd |= fractions
+    # The reader has warned of the statistics already.
+    odd &= [name not in confirmed and not is_statistic(str(name)) for name in table.columns]
+    if odd.any():
+        warn(
+            f"the values of {name_some(np.flatnonzero(odd), table.columns.to_numpy(), 'column')} "
+            "are unlike those of the other samples. Pass --ignore to set a column aside, or --keep "
+            "to confirm"
+        )
 
 
 def _guess_log(table: Any) -> str:

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 from cyclust._warnings import warn
 from cyclust.io._dialect import MISSING, Numbers, Row, find_numbers, is_fraction, is_numeric
 from cyclust.io._head import Head
-from cyclust.io._names import RESERVED_ROWS, is_id_name, is_quantity, key, known_columns
+from cyclust.io._names import (
+    RESERVED_ROWS,
+    is_id_name,
+    is_quantity,
+    is_statistic,
+    key,
+    known_columns,
+)
 from cyclust.io._options import Options
 from cyclust.io._source import TableError
 
@@ -74,6 +81,13 @@ def find_layout(head: Head, options: Options) -> Layout:
         warn(
             f"text, not values, in {', '.join(map(layout.describe, sorted(text)))}: read as "
             "annotation. Pass annotation_columns= to confirm"
+        )
+    doubtful = [j for j in samples if is_statistic(head.names[j])]
+    if doubtful := [j for j in doubtful if head.names[j] not in options.keep]:
+        warn(
+            "read as a sample, though named like an annotation: "
+            f"{', '.join(map(layout.describe, doubtful))}. Pass annotation_columns= to set a "
+            "column aside, or keep= to confirm"
         )
     return layout
 

@@ -17,6 +17,12 @@ _DESCRIPTIONS = {
     *("gid", "description", "desc", "annotation", "genetitle", "genedescription"),
     *("biotype", "genebiotype", "genetype", "externalgenename", "strand"),
 }
+# What tools add to a table of values. Any of them may be a sample too: GC is a germinal centre.
+_STATISTIC = re.compile(
+    r"(percent(age)?|pct)?(gene)?gc(content|percent|pct)?|(adj)?[pq]val(ue)?(adj)?|padj|fdr"
+    r"|basemean|aveexpr|logcpm|log2?(fc|foldchange)|lfcse|stat"
+    r"|(row)?(mean|average|median|sum|total|sd|stdev|variance)s?"
+)
 _CHROMOSOMES = {"chr", "chrom", "chromosome", "seqnames"}
 _POSITIONS = {"start", "end", "stop"}
 _WEIGHTS = ("EWEIGHT", "EORDER")
@@ -43,6 +49,11 @@ def is_id_name(name: str) -> bool:
 def is_quantity(name: str) -> bool:
     """Whether an annotation of this name holds numbers."""
     return key(name) in _QUANTITIES
+
+
+def is_statistic(name: str) -> bool:
+    """Whether a column of this name is more likely about the genes than a sample."""
+    return _STATISTIC.fullmatch(key(name)) is not None
 
 
 def known_columns(names: Iterable[str]) -> set[int]:
