@@ -187,3 +187,14 @@ def test_result_is_frozen_pickles_and_holds_its_seed():
     )
     with pytest.raises(dataclasses.FrozenInstanceError):
         result.k = 3
+
+
+@pytest.mark.parametrize("heavy", [1e18, 1e99])
+def test_a_very_heavy_row_leaves_the_sums_of_the_others_intact(heavy):
+    for seed in range(60):
+        X, weights = R(seed).choice([0, 1, -1, 0.1, 7], (9 + seed % 2 * 31, 20)), np.ones(40)
+        weights[[2, 5, 7][: 1 + seed % 3]] = heavy
+        result = kmeans(X, 5, sample_weight=weights[: len(X)], rng=seed)
+        for c, center in enumerate(result.centers):
+            own = np.flatnonzero(result.labels == c)
+            np.testing.assert_allclose(center, np.average(X[own], 0, weights[own]), atol=1e-12)

@@ -49,7 +49,7 @@ cdef Tally new_tally(
     tally.X, tally.run, tally.capacity = X, keep.run, capacity
     tally.slab_size = round_up(capacity * record_stride(X) + LEAD, 8)
     # Adding up the slabs must cost little beside filling them.
-    cdef Py_ssize_t slabs = min(X.n // (64 * capacity), X.n * X.d // 32768)
+    cdef Py_ssize_t slabs = min(X.n // (64 * capacity), X.n * X.d // 32768), i
     slabs = clamp(min(slabs, BUDGET // tally.slab_size), 1, MOST_SLABS)
     tally.slab_rows = round_up(ceil_div(X.n, slabs), RUN)
     tally.slabs = ceil_div(X.n, tally.slab_rows)
@@ -58,6 +58,9 @@ cdef Tally new_tally(
     tally.buffers = take_doubles(keep, keep.run.n_threads * buffer_size(X))
     # Observed weights must be exactly zero when no row is left, which drift would spoil.
     remember = remember and not (X.weights and X.incomplete)
+    # A very heavy row would leave nothing of the light ones in a sum that it joined and left.
+    for i in range(X.n if X.weights else 0):
+        remember = remember and (X.weights[i] == 0 or 1e-6 <= X.weights[i] <= 1e6)
     tally.counted = <int32_t*>take(keep, X.n, sizeof(int32_t)) if remember else NULL
     tally.filled = tally.drifted = False
     return tally
