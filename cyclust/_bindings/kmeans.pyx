@@ -1,4 +1,4 @@
-"""k-means: the whole fit, assignment, and the pass for chunked rows."""
+"""k-means: the whole fit, what centres say of rows, and the pass for chunked rows."""
 
 import numpy as np
 
@@ -11,15 +11,18 @@ from cyclust._core.kernels.records cimport Errors
 from cyclust._core.partition cimport kmeans as core
 from cyclust._core.partition cimport search
 from cyclust._core.partition.assignment cimport (
-    ERRORS, FAR_ROWS, RECORDS, assignment_pass, merge_statistics, statistics_size,
+    ERRORS, FAR_ROWS, RECORDS, assignment_pass, measure_inertia, merge_statistics, statistics_size,
 )
 from cyclust._core.partition.seeding cimport (
     FARTHEST_FIRST, GIVEN_CENTERS, KMEANS_PLUS_PLUS, RANDOM_ROWS,
 )
+from cyclust._core.partition.sharing cimport center_distances
 from cyclust._core.partition.source cimport Source
+from cyclust._core.rows.survey cimport scale_for
+from cyclust._core.runtime.matrix cimport Matrix
 from cyclust._core.runtime.status cimport TOO_FEW_ROWS, Status
 
-from cyclust._bindings.calls import too_few_rows
+from cyclust._bindings.calls import require_memory, too_few_rows
 
 SEEDINGS = {"k-means++": KMEANS_PLUS_PLUS, "random": RANDOM_ROWS, "farthest": FARTHEST_FIRST}
 TOL = 1e-8
@@ -51,14 +54,44 @@ def kmeans(Rows rows, k, init, n_init, refine, max_iter, tol, seed, Call call):
     return labels, centers, *outcome(&fit, k, status, call)
 
 
+cdef Matrix beside(Rows rows, const double[:, ::1] centers):
+    """Rows of zeros have no size of their own, so they take that of the centres."""
+    cdef Matrix X = rows.matrix
+    if not rows.peak:
+        X.scale = scale_for(np.abs(centers).max())
+    return X
+
+
 def assign(Rows rows, const double[:, ::1] centers, Call call):
-    labels = np.empty(rows.matrix.n, np.int32)
-    cdef int32_t[::1] out = labels
+    cdef Matrix X = beside(rows, centers)
+    cdef int32_t[::1] labels = np.empty(X.n, np.int32)
     cdef Status status
     with nogil:
-        status = search.assign(&rows.matrix, &centers[0, 0], centers.shape[0], &out[0], &call.run)
+        status = search.assign(&X, &centers[0, 0], centers.shape[0], &labels[0], &call.run)
     call.check(status)
-    return labels
+    return labels.base
+
+
+def distances(Rows rows, const double[:, ::1] centers, Call call):
+    """From each row to each centre."""
+    cdef Matrix X = beside(rows, centers)
+    require_memory(8.0 * X.n * centers.shape[0])
+    cdef double[:, ::1] out = np.empty((X.n, centers.shape[0]))
+    cdef Status status
+    with nogil:
+        status = center_distances(&X, &centers[0, 0], centers.shape[0], &out[0, 0], &call.run)
+    call.check(status)
+    return out.base
+
+
+def inertia(Rows rows, const double[:, ::1] centers, Call call):
+    cdef Matrix X = beside(rows, centers)
+    cdef double found = 0
+    cdef Status status
+    with nogil:
+        status = measure_inertia(&X, &centers[0, 0], centers.shape[0], &found, &call.run)
+    call.check(status)
+    return found
 
 
 def chunk_pass(Rows rows, const double[::1] model, int request, Call call):

@@ -99,14 +99,19 @@ def _encode(values: NDArray[Any], argument: str) -> Labels:
         used[values] = True
         codes = values if used.all() else (np.cumsum(used) - 1)[values]
         return Labels(for_core(codes.astype(np.int32, copy=False)), np.flatnonzero(used))
+    if values.dtype.kind in "US":  # Sorting the names alone is much faster.
+        found = _encode(values.astype(object), argument)
+        names, places = np.unique(found.names.astype(values.dtype), return_inverse=True)
+        return Labels(places.astype(np.int32)[found.codes], names)
     if values.dtype.kind != "O":
         names, codes = np.unique(values, return_inverse=True)
         return Labels(codes.astype(np.int32), names)
-    seen: dict[Any, int] = {}
+    listed = values.tolist()
     try:
-        codes = np.fromiter((seen.setdefault(v, len(seen)) for v in values), np.int32, len(values))
+        seen = {label: code for code, label in enumerate(dict.fromkeys(listed))}
     except TypeError as error:
         raise TypeError(f"{argument} must hold one hashable label a row: {error}") from error
+    codes = np.fromiter(map(seen.__getitem__, listed), np.int32, len(listed))
     return Labels(codes, np.fromiter(seen, object, len(seen)))
 
 

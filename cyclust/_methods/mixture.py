@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from cyclust._bindings import mixture as core
 from cyclust._bindings.calls import CoreError, require_memory
 from cyclust._input.chunks import Doubles
-from cyclust._input.labels import as_lazy_labels
+from cyclust._input.labels import as_lazy_labels, count_labels
 from cyclust._input.options import (
     Progress,
     Rng,
@@ -114,10 +114,11 @@ class MixtureResult(SoftPartition):
         generator = np.random.default_rng(seed_from(rng))
         labels = generator.choice(self.k, n, p=self.weights).astype(np.int32)
         rows = generator.standard_normal((n, d))
-        for c, center in enumerate(self.centers):
-            chosen = labels == c
-            with np.errstate(over="ignore"):
-                rows[chosen] = center + self._color(rows[chosen], c) / self.scale
+        members = np.split(labels.argsort(kind="stable"), count_labels(labels, self.k).cumsum())
+        with np.errstate(over="ignore"):
+            for c, chosen in enumerate(members):
+                if len(chosen):
+                    rows[chosen] = self.centers[c] + self._color(rows[chosen], c) / self.scale
         return (rows, labels) if return_labels else rows
 
     def _color(self, noise: Doubles, c: int) -> Doubles:
@@ -128,8 +129,10 @@ class MixtureResult(SoftPartition):
             divisors = np.where(spreads > 0, spreads, 1)
             values, vectors = np.linalg.eigh(covariance / divisors / divisors[:, None])
             noise = noise * np.sqrt(values.clip(0)) @ vectors.T
-        forbidden = np.linalg.qr((empty * spreads).T)[0]
-        return np.asarray((noise - noise @ forbidden @ forbidden.T) * spreads)
+        if len(empty):
+            forbidden = np.linalg.qr((empty * spreads).T)[0]
+            noise = noise - noise @ forbidden @ forbidden.T
+        return np.asarray(noise * spreads)
 
     def _facts(self) -> list[str]:
         facts = [f"{self.covariance} covariance", f"BIC {self.bic:.6g}"]

@@ -1,14 +1,13 @@
 """What the scikit-learn estimators share: their input, their seeds and their distances."""
 
-import math
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from inspect import signature
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial.distance import cdist
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
@@ -18,11 +17,13 @@ from sklearn.base import (
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array
 
-from cyclust._input.cells import Names, as_cells, is_instance
+from cyclust._bindings import kmeans
+from cyclust._input.cells import Names, as_cells, for_core, is_instance
 from cyclust._input.options import Rng, running
-from cyclust._input.table import Table, as_new_rows, as_table
+from cyclust._input.table import as_new_rows, as_table
 
 RandomState = Rng | np.random.RandomState
+Answer = TypeVar("Answer")
 
 
 def as_rng(state: RandomState) -> Rng:
@@ -122,41 +123,21 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """The distance from each row to each centre."""
-        table = self._checked(X)
-        cells, centers, scale = self._in_one_unit(table)
-        distances = cdist(cells, centers)
-        if table.rows.incomplete:
-            partial = np.flatnonzero(np.isnan(cells).any(1))
-            cells = cells[partial]
-            for j, center in enumerate(centers):
-                distances[partial, j] = np.sqrt(np.nansum(np.square(cells - center), 1))
-        with np.errstate(over="ignore"):
-            return distances / scale
+        return self._measure(kmeans.distances, X)
 
     def score(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> float:
         """Minus the weighted sum of squared distances from the rows to their nearest centres."""
-        table = self._checked(X, sample_weight)
-        cells, centers, scale = self._in_one_unit(table)
-        cells -= centers[self._partition().predict(table, n_threads=self.n_threads)]
-        errors = np.nansum(np.square(cells), 1)
-        total = errors.sum() if table.weights is None else errors @ table.weights
-        return -float(total) / scale / scale
+        return -self._measure(kmeans.inertia, X, sample_weight)
 
-    def _checked(self, X: Any, sample_weight: ArrayLike | None = None) -> Table:
+    def _measure(
+        self, task: Callable[..., Answer], X: Any, sample_weight: ArrayLike | None = None
+    ) -> Answer:
         fit = self._partition()
         with running(self.n_threads) as call:
             d = fit.centers.shape[1]
             table = as_new_rows(self._new_rows(X), d, fit.column_names, fit.metric, call)
-            return as_table(table, fit.metric, call, sample_weight=sample_weight)
-
-    def _in_one_unit(self, table: Table) -> tuple[NDArray[np.float64], NDArray[np.float64], float]:
-        """The working rows and the centres, in units in which no square overflows."""
-        cells, centers, scale = table.rows.working(), self.cluster_centers_, table.rows.scale
-        reach = float(np.abs(centers).max())
-        if reach * scale > 2.0**44 or not table.rows.peak:
-            wider = math.ldexp(1, min(-math.frexp(reach)[1], 1023))
-            cells, scale = cells / scale * wider, wider
-        return cells, centers * scale, scale
+            table = as_table(table, fit.metric, call, sample_weight=sample_weight)
+            return task(table.rows, for_core(fit.centers), call)
 
 
 def _holds_objects(X: Any) -> bool:

@@ -126,7 +126,7 @@ class _Packer:
                 self._places[id(value)] = len(self.shared) - 1
             return {"shared": self._places[id(value)]}
         if isinstance(value, list):
-            return [self.pack(item) for item in value]
+            return [item if type(item) is str else self.pack(item) for item in value]
         if isinstance(value, tuple):
             return {"tuple": [self.pack(item) for item in value]}
         if isinstance(value, Mapping):
@@ -181,7 +181,7 @@ class _Unpacker:
 
     def unpack(self, packed: Any) -> Any:
         if isinstance(packed, list):
-            return [self.unpack(item) for item in packed]
+            return [item if type(item) is str else self.unpack(item) for item in packed]
         if not isinstance(packed, dict):
             return packed
         [(kind, content)] = packed.items()

@@ -35,3 +35,7 @@ cdef struct MembershipKernels:
     ) noexcept nogil
     # Write count x k memberships, as float32 if `single`, and return the rows' objective.
     double (*write)(const Fuzzifier* model, FuzzyRows rows, void* out, bint single) noexcept nogil
+    # Write count x k distances, times `unit`.
+    void (*write_distances)(
+        const Fuzzifier* model, FuzzyRows rows, double unit, double* out
+    ) noexcept nogil

@@ -19,7 +19,7 @@ from cyclust._core.kernels.tile cimport (
 from cyclust._core.kernels.transcendental cimport vexp2, vlog2
 from cyclust._core.kernels.vector cimport (
     LANES, REAL_BYTES, ROUNDOFF, SMALLEST_NORMAL, TILE_PANELS, choose, lanes_of, less, load, mask,
-    real, splat, stored, total, vec, vmin,
+    real, splat, stored, total, vec, vmin, vsqrt,
 )
 from cyclust._core.runtime.random cimport Random, random_stream, random_unit
 from cyclust._core.runtime.sizes cimport ceil_div, round_up
@@ -283,5 +283,22 @@ cdef double write(const Fuzzifier* model, FuzzyRows rows, void* out, bint single
     return objective
 
 
-cdef MembershipKernels kernels = MembershipKernels(aim, add_rows, add_rows_at_random, write)
+cdef void write_distances(
+    const Fuzzifier* model, FuzzyRows rows, double unit, double* out
+) noexcept nogil:
+    cdef Py_ssize_t k = model.k, tile_rows = TILE_PANELS * LANES, t, i
+    cdef bint direct = model.d <= FEW_COLUMNS
+    cdef vec* squares = <vec*>rows.room
+    cdef Column least
+    for t in range(ceil_div(rows.count, tile_rows)):
+        measure_tile(model, &rows, t, &direct, squares, &least)
+        for i in range(k * TILE_PANELS):
+            squares[i] = vsqrt(squares[i]) * splat(unit)
+        unpack(<real*>squares, min(tile_rows, rows.count - t * tile_rows), k, out)
+        out += tile_rows * k
+
+
+cdef MembershipKernels kernels = MembershipKernels(
+    aim, add_rows, add_rows_at_random, write, write_distances
+)
 table = PyCapsule_New(&kernels, NULL, NULL)

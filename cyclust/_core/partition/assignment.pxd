@@ -50,6 +50,11 @@ cdef Status assignment_pass(
     int32_t* labels, Run* run,
 ) noexcept nogil
 
+# The weighted sum of squared distances to the nearest of k centres, all in the caller's units.
+cdef Status measure_inertia(
+    const Matrix* X, const double* centers, Py_ssize_t k, double* inertia, Run* run
+) noexcept nogil
+
 # Add the statistics of later rows, which start at row `offset` of the whole.
 cdef void merge_statistics(
     const Matrix* frame, Py_ssize_t k, int request, double* into, const double* later, double offset

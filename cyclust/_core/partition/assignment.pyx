@@ -5,11 +5,12 @@ from libc.string cimport memcpy
 from cyclust._core.partition.search cimport aim_search, find_nearest, label_chunk, new_search
 from cyclust._core.rows.packing cimport keep_packed, new_packed
 from cyclust._core.rows.reading cimport copy_row
+from cyclust._core.rows.survey cimport admit_centers
 from cyclust._core.rows.tally cimport (
     Labeller, label_and_tally, merge_errors, new_tally, tally_errors, tally_sums,
 )
 from cyclust._core.runtime.cpu cimport F32
-from cyclust._core.runtime.memory cimport new_scratch, release
+from cyclust._core.runtime.memory cimport new_scratch, release, take_doubles, take_labels
 from cyclust._core.runtime.sizes cimport round_up
 from cyclust._core.runtime.status cimport NO_MEMORY, OK
 
@@ -94,6 +95,25 @@ cdef Status assignment_pass(
     cdef Status status = open_assignment(&state, X, k, KEEP_NOTHING, labels, &scratch)
     if status == OK:
         status = accumulate(&state, centers, k, request, statistics)
+    return release(&scratch, status)
+
+
+cdef Status measure_inertia(
+    const Matrix* X, const double* centers, Py_ssize_t k, double* inertia, Run* run
+) noexcept nogil:
+    cdef Scratch scratch = new_scratch(run)
+    cdef Matrix rows = X[0]
+    cdef double* working = take_doubles(&scratch, k * X.d)
+    cdef double* flat = take_doubles(&scratch, statistics_size(X, k))
+    cdef int32_t* labels = take_labels(&scratch, X.n)
+    cdef Status status = admit_centers(&rows, centers, k, working, &scratch)
+    cdef double squares = 0
+    cdef Py_ssize_t c
+    if status == OK:
+        status = assignment_pass(&rows, working, k, ERRORS, flat, labels, run)
+    for c in range(k if status == OK else 0):
+        squares += statistics_in(flat, X, k).errors[c].squares
+    inertia[0] = squares / rows.scale / rows.scale
     return release(&scratch, status)
 
 

@@ -14,8 +14,8 @@ from cyclust._core.partition.drift cimport (
     bounds_pay, measure_drift, nearest_kernels, new_drift, plan_search, row_cycles, widened,
 )
 from cyclust._core.rows.packing cimport new_packed, panels_at, take_panels, take_stages
-from cyclust._core.rows.reading cimport exact, to_working
-from cyclust._core.rows.survey cimport cover
+from cyclust._core.rows.reading cimport exact
+from cyclust._core.rows.survey cimport admit_centers
 from cyclust._core.runtime.cpu cimport F32
 from cyclust._core.runtime.memory cimport (
     new_scratch, release, take, take_doubles, take_floats, take_labels,
@@ -219,12 +219,10 @@ cdef Status assign(
         return BAD_ARGUMENT
     cdef Scratch scratch = new_scratch(run)
     cdef Matrix rows = X[0]
-    cdef Status status = cover(&rows, centers, k, &scratch)
+    cdef double* working = take_doubles(&scratch, k * X.d)
+    cdef Status status = admit_centers(&rows, centers, k, working, &scratch)
     cdef Packed packed = new_packed(&rows, F32, NULL, X.n)
     cdef Search search = new_search(&packed, k, False, labels, &scratch)
-    cdef double* working = take_doubles(&scratch, k * X.d)
-    if status != OK or scratch.failed:
-        return release(&scratch, status)
-    if not to_working(&rows, centers, k, working):
-        return release(&scratch, BAD_ARGUMENT)
-    return release(&scratch, find_nearest(&search, working, k))
+    if status == OK and not scratch.failed:
+        status = find_nearest(&search, working, k)
+    return release(&scratch, status)

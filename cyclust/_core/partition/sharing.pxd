@@ -54,6 +54,11 @@ cdef Status fuzzy_memberships(
     double* objective, Run* run,
 ) noexcept nogil
 
+# The n x k distances on which memberships rest, from centres and in the caller's units.
+cdef Status center_distances(
+    const Matrix* X, const double* centers, Py_ssize_t k, double* distances, Run* run
+) noexcept nogil
+
 
 cdef inline bint in_float32(const Matrix* X) noexcept nogil:
     """Ranks are stored in float32 whatever the cells were, so they do not count."""

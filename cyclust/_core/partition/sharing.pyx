@@ -11,8 +11,8 @@ from cyclust._core.kernels.records cimport record_size
 from cyclust._core.partition.assignment cimport assignment_pass, statistics_in
 from cyclust._core.partition.slabs cimport Block, kept_apart, new_slabs, sum_slabs
 from cyclust._core.rows.packing cimport keep_packed, new_packed
-from cyclust._core.rows.reading cimport to_working, slow_to_read
-from cyclust._core.rows.survey cimport cover
+from cyclust._core.rows.reading cimport slow_to_read
+from cyclust._core.rows.survey cimport admit_centers
 from cyclust._core.runtime.cpu cimport F32, F64, load_kernels
 from cyclust._core.runtime.memory cimport new_scratch, release, take, take_doubles
 from cyclust._core.runtime.sizes cimport clamp, round_up
@@ -31,7 +31,7 @@ cdef enum:
 cdef struct Job:
     Sharing* state
     uint64_t seed
-    char* memberships
+    char* out
 
 
 cdef bint weights_fit_float32(const Matrix* X) noexcept nogil:
@@ -91,7 +91,7 @@ cdef void write_block(void* data, const Block* block, double* objective) noexcep
     cdef bint single = in_float32(state.packed.X)
     objective[0] += state.kernels.write(
         &state.model, rows_of(state, block),
-        job.memberships + block.first * state.model.k * (4 if single else 8), single,
+        job.out + block.first * state.model.k * (4 if single else 8), single,
     )
 
 
@@ -169,13 +169,38 @@ cdef Status fuzzy_memberships(
     cdef Matrix rows = X[0]
     cdef Sharing state
     cdef double* model = take_doubles(&scratch, k * X.d + 1)
-    cdef Status status = cover(&rows, centers, k, &scratch)
+    cdef Status status = admit_centers(&rows, centers, k, model, &scratch)
     if status == OK:
         status = open_sharing(&state, &rows, k, True, False, NULL, &scratch)
-    if status == OK and not to_working(&rows, centers, k, model):
-        status = BAD_ARGUMENT
     if status == OK:
         model[k * X.d] = m
         status = write_memberships(&state, model, memberships, objective)
         objective[0] = objective[0] / rows.scale / rows.scale
+    return release(&scratch, status)
+
+
+cdef void measure_block(void* data, const Block* block, double* sums) noexcept nogil:
+    cdef Job* job = <Job*>data
+    cdef Sharing* state = job.state
+    state.kernels.write_distances(
+        &state.model, rows_of(state, block), 1 / state.packed.X.scale,
+        <double*>job.out + block.first * state.model.k,
+    )
+
+
+cdef Status center_distances(
+    const Matrix* X, const double* centers, Py_ssize_t k, double* distances, Run* run
+) noexcept nogil:
+    cdef Scratch scratch = new_scratch(run)
+    cdef Matrix rows = X[0]
+    cdef Sharing state
+    cdef Job job = Job(&state, 0, <char*>distances)
+    cdef double* working = take_doubles(&scratch, k * X.d)
+    cdef Status status = admit_centers(&rows, centers, k, working, &scratch)
+    if status == OK:
+        status = open_sharing(&state, &rows, k, True, False, NULL, &scratch)
+    if status == OK:
+        state.slabs.size = 0
+        state.kernels.aim(&state.model, working, rows.origin)
+        status = sum_slabs(&state.slabs, measure_block, &job, row_cycles(&state), NULL)
     return release(&scratch, status)

@@ -14,3 +14,8 @@ cdef double scale_for(double peak) noexcept nogil
 # Lower the scale of a surveyed matrix, if need be, so that `k` centres in the caller's units stay
 # in range too. BAD_ARGUMENT if one of them is not finite.
 cdef Status cover(Matrix* X, const double* centers, Py_ssize_t k, Scratch* keep) noexcept nogil
+
+# `cover`, then `to_working`. NO_MEMORY if `keep` has failed, so `working` need not be checked.
+cdef Status admit_centers(
+    Matrix* X, const double* centers, Py_ssize_t k, double* working, Scratch* keep
+) noexcept nogil

@@ -9,7 +9,7 @@ from libc.math cimport INFINITY, fabs, frexp, isnan, ldexp
 from cyclust._core.kernels.exact cimport Scan
 from cyclust._core.rows.given cimport check_distances
 from cyclust._core.rows.ranks cimport replace_by_ranks
-from cyclust._core.rows.reading cimport exact, rows_per_read
+from cyclust._core.rows.reading cimport exact, rows_per_read, to_working
 from cyclust._core.runtime.matrix cimport (
     COSINE, EUCLIDEAN, SPEARMAN, cell, dense_matrix, is_given, is_spherical,
 )
@@ -66,6 +66,13 @@ cdef Status cover(Matrix* X, const double* centers, Py_ssize_t k, Scratch* keep)
         return OK
     X.scale = scale_for(found.peak)
     return find_origin(X, keep)
+
+
+cdef Status admit_centers(
+    Matrix* X, const double* centers, Py_ssize_t k, double* working, Scratch* keep
+) noexcept nogil:
+    cdef Status status = NO_MEMORY if keep.failed else cover(X, centers, k, keep)
+    return BAD_ARGUMENT if status == OK and not to_working(X, centers, k, working) else status
 
 
 cdef double scale_for(double peak) noexcept nogil:

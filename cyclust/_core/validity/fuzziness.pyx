@@ -6,8 +6,8 @@ Rows are summed in chunks that follow from the data alone. Cost: O(n k), or O(n 
 from libc.math cimport INFINITY, M_LN2
 
 from cyclust._core.kernels.shares cimport ShareKernels, Shares
-from cyclust._core.rows.reading cimport exact, to_working
-from cyclust._core.rows.survey cimport cover
+from cyclust._core.rows.reading cimport exact
+from cyclust._core.rows.survey cimport admit_centers
 from cyclust._core.runtime.cpu cimport F64, load_kernels
 from cyclust._core.runtime.matrix cimport has_centers, weight_of
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take, take_doubles
@@ -138,9 +138,7 @@ cdef Status xie_beni(
     cdef double gap = INFINITY
     cdef Sums all
     job.X, job.centers, job.m = &rows, working, m
-    cdef Status status = NO_MEMORY if scratch.failed else cover(&rows, centers, k, &scratch)
-    if status == OK and not to_working(&rows, centers, k, working):
-        status = BAD_ARGUMENT
+    cdef Status status = admit_centers(&rows, centers, k, working, &scratch)
     if status == OK:
         status = parallel_for(run, gap_task, &gaps, k, (5 + X.d / 8.0) * k * k)
     if status == OK:
