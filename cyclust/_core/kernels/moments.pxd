@@ -67,6 +67,7 @@ cdef inline void add_patch(
         store(summed + i * LANES, totals(sums + i * LANES))
     for o in range(min(block.k - first, <Py_ssize_t>TILE_OTHERS)):
         target = out + (first + o) * stride + column
+        prefetch(target, 256, 1)
         for j in range(width):
             target[j] += summed[o * 4 + j]
 

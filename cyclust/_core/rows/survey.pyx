@@ -14,7 +14,7 @@ from cyclust._core.runtime.matrix cimport (
     COSINE, EUCLIDEAN, SPEARMAN, cell, dense_matrix, is_given, is_spherical,
 )
 from cyclust._core.runtime.memory cimport new_scratch, release, take, take_doubles, take_zeros
-from cyclust._core.runtime.sizes cimport ceil_div
+from cyclust._core.runtime.sizes cimport ceil_div, clamp
 from cyclust._core.runtime.status cimport (
     BAD_ARGUMENT, EMPTY_ROW, FLAT_ROW, INFINITE_CELL, NO_MEMORY, OK,
 )
@@ -185,7 +185,7 @@ cdef Status find_origin(Matrix* X, Scratch* keep) noexcept nogil:
 
     An actual cell resists outliers, and keeps whole numbers whole when it is subtracted.
     """
-    cdef Py_ssize_t d = X.d, count = min(X.n, <Py_ssize_t>ORIGIN_SAMPLE), i, j
+    cdef Py_ssize_t d = X.d, count = clamp(X.n // 8, min(X.n, 8), ORIGIN_SAMPLE), i, j
     cdef double* origin = <double*>take(keep, 4 * d, sizeof(double))
     cdef const double* row
     cdef double gap
