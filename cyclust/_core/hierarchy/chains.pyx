@@ -12,7 +12,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
 from cyclust._core.hierarchy.clusters cimport (
-    count_alive, holder, is_alive, keep_alive, merge, nearest,
+    count_alive, holder, is_alive, keep_alive, merge, nearest, needs_measuring,
 )
 from cyclust._core.kernels.shortlists cimport NOBODY, Neighbor, list_of
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take, take_labels
@@ -94,12 +94,13 @@ cdef Status refresh(Chains* chains) noexcept nogil:
     chains.n_alive = keep_alive(chains.clusters, chains.alive, chains.n_alive)
     return parallel_for(
         chains.clusters.run, refresh_task, chains, ceil_div(chains.n_alive, SLOTS_PER_TASK),
-        50.0 * chains.n_alive,
+        200.0 * chains.n_alive,
     )
 
 
 cdef Status follow_others(Chains* chains) noexcept nogil:
-    """Follow a chain from every cluster outside the lead chain."""
+    """Follow a chain from every cluster outside the lead chain. One whose neighbour has just merged
+    is left to `refresh`, where all the threads measure."""
     cdef Link* links = chains.links + chains.lead
     cdef Py_ssize_t i, slot
     mark(chains, chains.links, chains.lead, LEADING)
@@ -107,7 +108,9 @@ cdef Status follow_others(Chains* chains) noexcept nogil:
         slot = chains.alive[i]
         if i % 64 == 0 and stopped(chains.clusters.run):
             return STOPPED
-        if is_alive(chains.clusters, slot) and chains.states[slot] == FREE:
+        if chains.states[slot] != FREE or not is_alive(chains.clusters, slot):
+            continue
+        if not needs_measuring(chains.clusters, slot):
             links[0].slot, chains.states[slot] = slot, FOLLOWED
             mark(chains, links, follow(chains, links, 1), WAITING)
     for i in range(chains.n_alive):

@@ -1,7 +1,7 @@
 from libc.stdint cimport int32_t
 
 from cyclust._core.kernels.linkages cimport Linkage, Merge, Union
-from cyclust._core.kernels.shortlists cimport Neighbor, Shortlists
+from cyclust._core.kernels.shortlists cimport NOBODY, Neighbor, Shortlists, list_of
 from cyclust._core.runtime.memory cimport Scratch
 from cyclust._core.runtime.status cimport Status
 from cyclust._core.runtime.threads cimport Run
@@ -50,6 +50,12 @@ cdef void pool_lists(const Clusters* clusters, Py_ssize_t a, Py_ssize_t b, Union
 
 cdef inline bint is_alive(const Clusters* clusters, Py_ssize_t slot) noexcept nogil:
     return clusters.parents[slot] == slot
+
+
+cdef inline bint needs_measuring(const Clusters* clusters, Py_ssize_t slot) noexcept nogil:
+    """Whether a shortlist starts with a mere bound."""
+    cdef const Neighbor* first = list_of(&clusters.lists, slot)
+    return first.slot != NOBODY and first.time < clusters.changed[first.slot]
 
 
 cdef inline Py_ssize_t count_alive(const Clusters* clusters) noexcept nogil:

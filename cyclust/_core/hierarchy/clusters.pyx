@@ -9,9 +9,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport INT32_MAX
 
 from cyclust._core.kernels.linkages cimport is_reducible, to_union, union_of
-from cyclust._core.kernels.shortlists cimport (
-    BOUND, MOST_NEIGHBORS, NOBODY, clear, list_of, offer,
-)
+from cyclust._core.kernels.shortlists cimport BOUND, MOST_NEIGHBORS, clear, offer
 from cyclust._core.runtime.memory cimport take, take_doubles, take_indices, take_labels
 from cyclust._core.runtime.sizes cimport ceil_div
 from cyclust._core.runtime.status cimport NO_MEMORY
@@ -72,10 +70,9 @@ cdef void measure_first(const Clusters* clusters, Py_ssize_t a) noexcept nogil:
 
 
 cdef Neighbor nearest(const Clusters* clusters, Py_ssize_t a) noexcept nogil:
-    cdef const Neighbor* first = list_of(&clusters.lists, a)
-    while first.slot != NOBODY and first.time < clusters.changed[first.slot]:
+    while needs_measuring(clusters, a):
         measure_first(clusters, a)
-    return first[0]
+    return list_of(&clusters.lists, a)[0]
 
 
 cdef Py_ssize_t merge(Clusters* clusters, Py_ssize_t a, Py_ssize_t b, double height) noexcept nogil:
