@@ -18,10 +18,11 @@ from cyclust._core.rows.reading cimport copy_row, exact
 from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.cpu cimport F64, load_kernels
 from cyclust._core.runtime.matrix cimport (
-    ABSOLUTE_CORRELATION, CHEBYSHEV, CONDENSED, COSINE, EUCLIDEAN, MANHATTAN, SPEARMAN, Metric,
-    is_given, is_spherical,
+    ABSOLUTE_CORRELATION, CHEBYSHEV, CONDENSED, COSINE, EUCLIDEAN, MANHATTAN, PRECOMPUTED, SPEARMAN,
+    Metric, is_given, is_spherical,
 )
 from cyclust._core.runtime.memory cimport take, take_zeros
+from cyclust._core.runtime.sizes cimport clamp
 from cyclust._core.runtime.status cimport NO_MEMORY, OK
 
 cdef enum:
@@ -116,27 +117,34 @@ cdef double settle(void* context, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
     )
 
 
-cdef inline void fetch_given(const Matrix* X, Py_ssize_t row, Block later) noexcept nogil:
-    cdef Py_ssize_t size = 4 if X.single else 8, start = row * X.row_stride + later.first
+cdef inline Matrix later_distances(Matrix X, Py_ssize_t row, Py_ssize_t first) noexcept nogil:
+    """Those from a row to the rows from `first` > `row` on, as every row of a square matrix."""
+    cdef Py_ssize_t start = row * X.row_stride + first * X.column_stride
     if X.metric == CONDENSED:
-        start = condensed_index(X.n, row, later.first)
-    prefetch(X.cells, start * size, later.count * size if X.column_stride == 1 else 0)
+        start = condensed_index(X.n, row, first) * X.column_stride
+    X.cells = <const char*>X.cells + start * (4 if X.single else 8)
+    X.metric, X.row_stride = PRECOMPUTED, 0
+    return X
 
 
 cdef void look_up(Block others, Block tile, double* out) noexcept nogil:
     cdef Matrix X = tile.packed.X[0]
-    cdef Py_ssize_t width = tile.packed.kernels.tile_rows, i, j, row
+    cdef Py_ssize_t width = tile.packed.kernels.tile_rows, stop = others.first + others.count
+    cdef Py_ssize_t i, j, row, later
+    cdef double* target
+    cdef Matrix run
     for j in range(width):
-        row = row_at(tile.packed, tile.first + min(j, tile.count - 1))
-        if others.packed.order or row >= others.first:
-            for i in range(others.count):
-                out[i * width + j] = given_distance(
-                    &X, row, row_at(others.packed, others.first + i)
-                )
-        else:       # the distances lie in one run, as the compiler can see
-            fetch_given(&X, row + ROWS_AHEAD, others)
-            for i in range(others.first, others.first + others.count):
-                out[(i - others.first) * width + j] = given_distance(&X, row, i)
+        row, target = row_at(tile.packed, tile.first + min(j, tile.count - 1)), out + j
+        later = stop if others.packed.order else clamp(row + 1, others.first, stop)
+        for i in range(others.first, later):
+            target[(i - others.first) * width] = given_distance(&X, row, row_at(others.packed, i))
+        if row + ROWS_AHEAD < later < stop and X.column_stride == 1:
+            run = later_distances(X, row + ROWS_AHEAD, later)
+            prefetch(run.cells, 0, (stop - later) * (4 if X.single else 8))
+        if later < stop:
+            run = later_distances(X, row, later)
+            for i in range(stop - later):
+                target[(later - others.first + i) * width] = given_distance(&run, -1, i)
 
 
 cdef inline Ranks ranks_of(Block block) noexcept nogil:
