@@ -1,6 +1,6 @@
 import pytest
 
-from cyclust._core.hierarchy.agglomerative import limit_square
+from cyclust._core.hierarchy.square import limit_square
 
 
 @pytest.fixture

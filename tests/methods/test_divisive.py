@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -38,7 +40,7 @@ R_CASES = {
     "golub_samples": (lambda: table("golub").T, "euclidean"),
     "spellman300_pearson_na": (lambda: table("spellman")[:300], "correlation"),
 }
-# Large enough that distances come a few rows at a time.
+# Large enough that, without a square matrix, distances come a few rows at a time.
 HARD = {
     "blobs": lambda: blobs(700, 9, 5),
     "ties": lambda: R(0).integers(0, 3, (400, 4)).astype(float),
@@ -122,6 +124,7 @@ def test_every_metric_follows_the_definitions(metric, missing):
     check_maxcut(divisive(X, method="maxcut", metric=metric), D)
 
 
+@pytest.mark.usefixtures("each_route")
 @pytest.mark.parametrize("name", HARD)
 def test_hard_data_follow_the_definitions(name):
     X = HARD[name]()
@@ -139,6 +142,7 @@ def test_small_tables_follow_the_definitions(X):
     check_bisecting(divisive(X, method="bisecting", metric="euclidean"), X)
 
 
+@pytest.mark.usefixtures("no_square")
 @pytest.mark.parametrize("metric", ["manhattan", "correlation"])
 def test_many_incomplete_rows_follow_the_definition(metric):
     X = blobs(500, 8, 4)
@@ -156,6 +160,17 @@ def test_maxcut_is_exact_at_twenty_rows():
     check_maxcut(divisive(X, method="maxcut"), squareform(pdist(X)), exact_up_to=20)
 
 
+@pytest.mark.parametrize("n", [5, 8, 9, 13])
+@pytest.mark.parametrize(("least", "most"), [(1, 1), (1, 2), (0, 1)])
+def test_of_equal_cuts_the_first_in_dictionary_order_wins(n, least, most):
+    D = squareform(R(n).integers(least, most + 1, n * (n - 1) // 2))
+    subsets = sorted(rows for size in range(1, n) for rows in combinations(range(1, n), size))
+    first = max(subsets, key=lambda rows: np.delete(D[list(rows)], rows, 1).sum())
+    labels = divisive(D, method="maxcut", metric="precomputed").cut(2).labels
+    assert tuple(np.flatnonzero(labels != labels[0])) == first
+
+
+@pytest.mark.usefixtures("each_route")
 @pytest.mark.parametrize("method", ["diana", "maxcut"])
 @pytest.mark.parametrize("form", [np.asarray, squareform])
 def test_given_distances_build_the_same_tree(method, form):
@@ -190,6 +205,7 @@ def test_a_float32_table_too_large_to_widen_gives_the_same_tree(method):
     assert same_partition(narrow.cut(3), np.arange(4_200) // 1_400)
 
 
+@pytest.mark.usefixtures("no_square")
 @pytest.mark.parametrize("method", METHODS)
 class TestEveryMethod:
     def test_gives_the_same_bits_on_any_threads(self, method):

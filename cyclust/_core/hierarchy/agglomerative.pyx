@@ -20,7 +20,7 @@ from cyclust._core.hierarchy.edges cimport Edges, open_edges
 from cyclust._core.hierarchy.members cimport merge_early
 from cyclust._core.hierarchy.pooling cimport Members, list_rows, take_members
 from cyclust._core.hierarchy.spanning cimport span
-from cyclust._core.hierarchy.square cimport fill_square, square_stride, take_square
+from cyclust._core.hierarchy.square cimport fill_square, largest_square, square_stride, take_square
 from cyclust._core.hierarchy.triangle cimport Triangle, open_triangle, row_start
 from cyclust._core.hierarchy.twins cimport merge_twins
 from cyclust._core.kernels.linkages cimport (
@@ -40,16 +40,8 @@ from cyclust._core.runtime.status cimport BAD_ARGUMENT, INFINITE_CELL, NO_MEMORY
 
 cdef enum:
     MOST_ROWS = 1 << 30
-    LARGEST_SQUARE = 10000      # rows: 800 MB
 
 cdef const MergingKernels* kernels = <const MergingKernels*>load_kernels("merging", F64)
-cdef Py_ssize_t largest_square = LARGEST_SQUARE
-
-
-def limit_square(Py_ssize_t rows=LARGEST_SQUARE) -> None:
-    """For tests: send fewer rows down the routes of large trees."""
-    global largest_square
-    largest_square = rows
 
 
 cdef inline bint is_wide(const Matrix* X) noexcept nogil:
@@ -73,14 +65,14 @@ cdef inline bint repays_early_merges(const Matrix* X) noexcept nogil:
 cdef bint are_few(const Matrix* X, Linkage linkage) noexcept nogil:
     """Whether a square matrix beats the space that these rows would otherwise get."""
     cdef bint boxed = are_points(X) and suits_kdtree(X)
-    cdef Py_ssize_t most = LARGEST_SQUARE
+    cdef Py_ssize_t most = largest_square()
     if linkage == SINGLE:
         most = 500 if boxed else 1100 if are_points(X) else 2000
     elif rows_suffice(X, linkage):
         most = 700 if boxed else min(1400 + 25 * X.d, 4000)
     elif repays_early_merges(X):
         most = 3000 if boxed else 4000 + 100 * X.d
-    return X.n <= min(most, largest_square)
+    return X.n <= min(most, largest_square())
 
 
 cdef bint needs_matrix(const Matrix* X, Linkage linkage) noexcept nogil:

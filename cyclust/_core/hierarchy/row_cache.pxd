@@ -22,6 +22,7 @@ cdef struct RowCache:
     double* rows
     Py_ssize_t stride
     Py_ssize_t fetched          # rows measured so far
+    Py_ssize_t used             # rows forgotten since the last fetch
     int32_t* slots              # of each place, or ABSENT
     int32_t[SLOTS] places       # of each slot, or ABSENT
     Py_ssize_t[SLOTS] arrivals  # `fetched` when the slot was filled; 0 if it is free
@@ -37,6 +38,9 @@ cdef Status open_cache(
     RowCache* cache, const Matrix* X, const Py_ssize_t* members, Py_ssize_t count, Scratch* keep
 ) noexcept nogil
 
+# How many rows are worth fetching at once.
+cdef Py_ssize_t batch_size(const RowCache* cache) noexcept nogil
+
 # Measure the rows of up to MOST_FETCHED absent places, in exchange for the oldest.
 cdef Status fetch_rows(RowCache* cache, const int32_t* places, Py_ssize_t count) noexcept nogil
 
@@ -49,6 +53,7 @@ cdef inline const double* cached_row(const RowCache* cache, Py_ssize_t place) no
 
 cdef inline void forget_row(RowCache* cache, Py_ssize_t place) noexcept nogil:
     if not cache.whole:
+        cache.used += 1
         cache.places[cache.slots[place]] = ABSENT
         cache.arrivals[cache.slots[place]] = 0
         cache.slots[place] = ABSENT

@@ -8,7 +8,7 @@ rows are wide enough to dwarf it, gets its whole matrix at once. Memory is linea
 from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
-from cyclust._core.hierarchy.square cimport fill_square, square_stride, take_square
+from cyclust._core.hierarchy.square cimport fill_square, largest_square, square_stride, take_square
 from cyclust._core.rows.given cimport given_distance
 from cyclust._core.rows.pairs cimport (
     block_at, measure_strip, open_pairs, pair_cycles, pair_distance, spare_size, take_block_stages,
@@ -26,12 +26,11 @@ cdef enum:
     ALWAYS_WHOLE = 256
     NEVER_WHOLE = 4096
     MOST_SAMPLED = 24
+    CACHED_CELLS = 1 << 21
 
 
 cdef inline Py_ssize_t whole_limit(const Matrix* X) noexcept nogil:
-    if is_given(X.metric):
-        return ALWAYS_WHOLE
-    return clamp(X.d * (32 if X.incomplete else 8), ALWAYS_WHOLE, NEVER_WHOLE)
+    return max(min(clamp(32 * X.d, 1024, NEVER_WHOLE), largest_square()), <Py_ssize_t>ALWAYS_WHOLE)
 
 
 cdef inline Py_ssize_t workspace_size(const RowCache* cache) noexcept nogil:
@@ -41,7 +40,6 @@ cdef inline Py_ssize_t workspace_size(const RowCache* cache) noexcept nogil:
 cdef Status open_slots(RowCache* cache, Scratch* keep) noexcept nogil:
     cdef Py_ssize_t i
     cdef Run one = serial_run(keep.run)
-    cache.fetched = 0
     cache.slots = take_labels(keep, cache.members.n)
     cache.stages = take_block_stages(&cache.members, block_rows(&cache.members), keep)
     cache.workspaces = take_doubles(keep, keep.run.n_threads * workspace_size(cache))
@@ -80,7 +78,7 @@ cdef Status open_cache(
 ) noexcept nogil:
     cdef Py_ssize_t* order = take_indices(keep, count)
     cdef double* origin = take_doubles(keep, spare_size(X))
-    cache.X, cache.run = X[0], keep.run
+    cache.X, cache.run, cache.fetched, cache.used = X[0], keep.run, 0, 0
     cache.whole, cache.stride = count <= whole_limit(X), square_stride(count)
     if cache.whole:
         cache.rows = take_square(keep, count)
@@ -98,6 +96,14 @@ cdef Status open_cache(
     if cache.whole:
         return fill_square(&cache.members, cache.rows, True, keep.run)
     return open_slots(cache, keep)
+
+
+cdef Py_ssize_t batch_size(const RowCache* cache) noexcept nogil:
+    """A few more than were used of late, unless reading the members costs more than bad guesses."""
+    cdef Py_ssize_t least = 16 if cache.members.n * cache.X.d > CACHED_CELLS else 4
+    if not (cache.members.kept.cells != NULL or is_given(cache.X.metric)):
+        return MOST_FETCHED
+    return clamp(round_up(cache.used + 1, 4), least, MOST_FETCHED)
 
 
 cdef void claim_slot(RowCache* cache, int32_t place) noexcept nogil:
@@ -154,6 +160,7 @@ cdef Status fetch_rows(RowCache* cache, const int32_t* places, Py_ssize_t count)
         claim_slot(cache, places[i])
         fetch.targets[i] = <double*>cached_row(cache, places[i])
         (<Py_ssize_t*>cache.wanted.order)[i] = cache.members.order[places[i]]
+    cache.used = 0
     cache.block = block_at(&cache.wanted, 0, count, cache.wanted_stage)
     return parallel_for(
         cache.run, look_up_task if is_given(cache.X.metric) else measure_task, &fetch,

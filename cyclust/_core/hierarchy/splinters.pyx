@@ -16,22 +16,22 @@ from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from cyclust._core.hierarchy.division cimport Cluster, divide_all, record_split
-from cyclust._core.hierarchy.exact_cut cimport MOST_EXACT_ROWS, greatest_cut
 from cyclust._core.hierarchy.row_cache cimport (
-    ABSENT, MOST_FETCHED, RowCache, cached_row, fetch_rows, forget_row, open_cache,
+    ABSENT, MOST_FETCHED, RowCache, batch_size, cached_row, fetch_rows, forget_row, open_cache,
 )
 from cyclust._core.kernels.sides cimport SideKernels, Sides
+from cyclust._core.kernels.subsets cimport MOST_EXACT_ROWS, SubsetKernels
 from cyclust._core.rows.pairs cimport pair_cycles
 from cyclust._core.rows.sweeps cimport Strip, sweep_pairs
 from cyclust._core.runtime.cpu cimport F64, load_kernels
 from cyclust._core.runtime.memory cimport (
     Scratch, new_scratch, release, take_doubles, take_indices, take_labels,
 )
-from cyclust._core.runtime.sizes cimport clamp
 from cyclust._core.runtime.status cimport NO_DISTANCE, OK, STOPPED
 from cyclust._core.runtime.threads cimport stopped
 
 cdef const SideKernels* kernels = <const SideKernels*>load_kernels("sides", F64)
+cdef const SubsetKernels* subsets = <const SubsetKernels*>load_kernels("subsets", F64)
 
 cdef double DRIFT = 1e-13           # the error of inherited sums, as a share of the cluster's peak
 cdef double SHRUNK = 1e-4           # the share of it below which they are stale
@@ -112,7 +112,7 @@ cdef Status fetch_likeliest(const Sides* sides, Py_ssize_t needed, RowCache* cac
     """Fetch one row, and with it the absent rows of greatest gain: they tend to move next."""
     cdef int32_t[MOST_FETCHED] places
     cdef double[MOST_FETCHED] gains
-    cdef Py_ssize_t room = clamp(cache.fetched, 4, MOST_FETCHED), count = 1, rank
+    cdef Py_ssize_t room = batch_size(cache), count = 1, rank
     cdef Py_ssize_t i = kernels.next_above(sides, 0, 0)
     places[0], gains[0] = sides.places[needed], INFINITY
     while i < sides.count:
@@ -177,7 +177,7 @@ cdef void improve_cut(Split* split) noexcept nogil:
 cdef void exact_cut(Split* split) noexcept nogil:
     cdef int i, count = split.sides.count
     cdef const RowCache* cache = split.cache
-    cdef uint32_t bits = greatest_cut(cache.rows, cache.stride, split.sides.places, count)
+    cdef uint32_t bits = subsets.greatest_cut(cache.rows, cache.stride, split.sides.places, count)
     for i in range(count):
         if bits >> i & 1:
             move(split, i, False)

@@ -3,6 +3,9 @@ from cyclust._core.runtime.memory cimport Scratch
 from cyclust._core.runtime.status cimport Status
 from cyclust._core.runtime.threads cimport Run
 
+# The most rows for which a square matrix may be chosen over a leaner method.
+cdef Py_ssize_t largest_square() noexcept nogil
+
 # The doubles from one row of n distances to the next: whole tiles or more, and an odd number of
 # cache lines, so that a column does not crowd into a few cache sets.
 cdef Py_ssize_t square_stride(Py_ssize_t n) noexcept nogil

@@ -18,6 +18,7 @@ from cyclust._core.runtime.status cimport NO_DISTANCE, NO_MEMORY, OK
 from cyclust._core.runtime.threads cimport parallel_for, stopped
 
 cdef enum:
+    LARGEST_SQUARE = 10000      # rows: 800 MB
     MOST_BLOCK_ROWS = 96
     CYCLES_PER_POLL = 1000000
 
@@ -31,6 +32,18 @@ cdef struct Square:
     Stage* column_stages
     double* workspaces      # per thread: a strip, then the spare doubles
     bint unmeasured         # any thread may set it
+
+cdef Py_ssize_t limit = LARGEST_SQUARE
+
+
+def limit_square(Py_ssize_t rows=LARGEST_SQUARE) -> None:
+    """For tests: send fewer rows down the routes of large trees."""
+    global limit
+    limit = rows
+
+
+cdef Py_ssize_t largest_square() noexcept nogil:
+    return limit
 
 
 cdef Py_ssize_t square_stride(Py_ssize_t n) noexcept nogil:
