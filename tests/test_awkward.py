@@ -197,6 +197,22 @@ def test_functions_and_their_results(name):
     assert answers > CASES / 20
 
 
+def needed(function):
+    """The arguments after X that have no default."""
+    soft = cyclust.fuzzy_cmeans(np.eye(3), 2, rng=0)
+    usual = {"k": 2, "ks": [2], "labels": soft, "memberships": soft}
+    _, *rest = inspect.signature(function).parameters.values()
+    return [usual[each.name] for each in rest if each.default is each.empty and each.name in usual]
+
+
+@pytest.mark.parametrize("shape", [(), (0,), (0, 3), (3, 0), (4,), (3, 2, 2)])
+def test_what_is_no_table_is_refused(shape):
+    for function in (COMPUTATIONS | public(plot)).values():
+        if "X" in inspect.signature(function).parameters:
+            with pytest.raises(ValueError, match="X is empty|X must be 2-D|X must have rows and"):
+                function(np.ones(shape), *needed(function))
+
+
 @pytest.mark.parametrize("name", estimators.__all__)
 def test_estimators(name):
     answers = 0

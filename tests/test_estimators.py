@@ -209,6 +209,15 @@ def test_distances_from_rows_of_another_size(unit, cell):
     np.testing.assert_allclose(model.transform([[cell]]), np.abs(centers.T - cell), 1e-15)
 
 
+@pytest.mark.parametrize(
+    ("theirs", "ours"), [("kmeans", "k-means"), ("random_from_data", "random")]
+)
+def test_scikit_learns_names_of_starts(theirs, ours):
+    model = GaussianMixture(3, init_params=theirs, random_state=0).fit(THREE_GROUPS)
+    expected = cyclust.gaussian_mixture(THREE_GROUPS, 3, init=ours, rng=0)
+    np.testing.assert_array_equal(model.means_, expected.centers)
+
+
 def test_a_score_beyond_float64_is_minus_infinity():
     X = THREE_GROUPS * 1e200
     assert KMeans(3).fit(X).score(X, sample_weight=THREE_LABELS) == -np.inf

@@ -79,11 +79,14 @@ def load_cells(X: Any, argument: str = "X") -> Cells:
     if is_instance(X, "pandas", "Series"):
         return Cells(_from_pandas(X.to_frame(), argument)[:, 0], X.index.to_numpy())
     if is_instance(X, "anndata", "AnnData"):
-        return Cells(as_cells(X.X, argument).values, X.obs_names.to_numpy(), X.var_names.to_numpy())
+        matrix, *names = parts_of_anndata(X, argument)
+        return Cells(as_cells(matrix, argument).values, *names)
+    if is_instance(X, "cyclust.datasets", "Dataset"):
+        return Cells(_floats(X.X, argument), X.row_names, X.column_names)
     if is_instance(X, "polars", "DataFrame"):
-        names = np.array(X.columns, object)
-        refuse_columns([dtype.is_temporal() for dtype in X.dtypes], names, argument)
-        return Cells(_floats(X.to_numpy(), argument, None, names), None, names)
+        columns = np.array(X.columns, object)
+        refuse_columns([dtype.is_temporal() for dtype in X.dtypes], columns, argument)
+        return Cells(_floats(X.to_numpy(), argument, None, columns), None, columns)
     if hasattr(X, "nnz"):
         raise TypeError(f"{argument} is sparse, which is not supported; pass {argument}.toarray()")
     if isinstance(X, list | tuple) and X and is_instance(X[0], "numpy.ma", "MaskedArray"):
@@ -97,6 +100,18 @@ def load_cells(X: Any, argument: str = "X") -> Cells:
     if array.dtype.kind in "US" and not isinstance(X, np.ndarray):
         array = np.array(X, object)
     return Cells(_floats(array, argument))
+
+
+def parts_of_anndata(X: Any, argument: str = "X") -> tuple[Any, Names, Names]:
+    """The matrix, unread, and the names of its rows and columns."""
+    if X.X is None:
+        raise ValueError(f"{argument}.X is None; pass a matrix of its layers or its obsm")
+    if hasattr(X.X, "nnz"):
+        raise TypeError(
+            f"{argument}.X is sparse, which is not supported; pass {argument}.to_df(), or a dense "
+            f'matrix such as {argument}.obsm["X_pca"]'
+        )
+    return X.X, X.obs_names.to_numpy(), X.var_names.to_numpy()
 
 
 def for_core(value: Any) -> Any:

@@ -31,10 +31,10 @@ def as_labels(
         labels, names = labels.to_numpy(), labels.index.to_numpy()
     elif hasattr(labels, "labels"):
         labels, names = labels.labels, getattr(labels, "row_names", None)
-    elif is_dataclass(labels):
+    elif is_dataclass(labels) or isinstance(labels, str) or not _is_array_like(labels):
         raise TypeError(
-            f"{argument} must be labels or a flat clustering, such as tree.cut(k) or "
-            f"selection.result; not {type(labels).__name__}"
+            f"{argument} must be labels or a flat clustering, such as tree.cut(k), "
+            f"selection.result or estimator.result_; not {type(labels).__name__}"
         )
     if isinstance(labels, list | tuple) and set(map(type, labels)) - {int, np.int64}:
         values = np.fromiter(labels, object, len(labels))
@@ -87,6 +87,10 @@ def count_labels(labels: Any, k: int) -> NDArray[np.intp]:
         return np.asarray(np.bincount(labels, minlength=k))
     starts = range(0, len(labels), 2**20)
     return sum((np.bincount(labels[i : i + 2**20], minlength=k) for i in starts), np.zeros(k, int))
+
+
+def _is_array_like(value: Any) -> bool:
+    return hasattr(value, "__len__") or hasattr(value, "__array__")
 
 
 def _codes_in(names: NDArray[Any], values: NDArray[Any]) -> NDArray[np.int32]:

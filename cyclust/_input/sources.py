@@ -17,6 +17,7 @@ from cyclust._input.cells import (
     is_lazy,
     is_streamed,
     load_cells,
+    parts_of_anndata,
 )
 from cyclust._input.chunks import Chunks, RowTask
 from cyclust._input.dask_arrays import DaskRows, as_dask_array
@@ -89,8 +90,9 @@ def _opened(X: Any) -> tuple[Any, bool]:
     if type(X) is np.ndarray and not is_streamed(X):
         return as_cells(X), False
     if is_instance(X, "anndata", "AnnData"):
-        inner, chunked = _opened(X.X)
-        return Cells(inner.values, X.obs_names.to_numpy(), X.var_names.to_numpy()), chunked
+        matrix, *names = parts_of_anndata(X)
+        inner, chunked = _opened(matrix)
+        return Cells(inner.values, *names), chunked
     if is_lazy(X):
         cells = as_dask_array(X)
         if cells.values.dtype.kind not in "biuf":

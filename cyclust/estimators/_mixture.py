@@ -12,6 +12,9 @@ from cyclust._input.table import as_weights
 from cyclust._methods.mixture import gaussian_mixture
 from cyclust.estimators._base import Predictor, RandomState, as_rng
 
+# scikit-learn's names for the same starts.
+SPELLINGS = {"kmeans": "k-means", "random_from_data": "random"}
+
 
 class GaussianMixture(DensityMixin, Predictor):
     """`cyclust.gaussian_mixture` as an estimator.
@@ -72,11 +75,13 @@ class GaussianMixture(DensityMixin, Predictor):
     def fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the mixture to the rows of X. ``y`` is ignored."""
         X = self._table(X, least_rows=2)
+        start = self.init_params
+        start = SPELLINGS.get(start, start) if isinstance(start, str) else start
         fit = gaussian_mixture(
             X,
             cluster_count(self.n_components, X.shape[0], "n_components"),
             covariance=self.covariance_type,
-            init=self.init_params if self.means_init is None else self.means_init,
+            init=start if self.means_init is None else self.means_init,
             sample_weight=sample_weight,
             **self._options("n_components", "covariance_type", "init_params", "means_init"),
         )

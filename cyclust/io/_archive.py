@@ -51,7 +51,10 @@ def save(result: Any, path: FilePath) -> None:
     <KMeansResult: 3 rows in 2 clusters of 2, 1; inertia 0.5>
     """
     if type(result) not in _result_classes().values():
-        raise TypeError(f"result must be one of cyclust's results, not {type(result).__name__}")
+        remedy = "; pass its result_, or pickle it" * hasattr(result, "result_")
+        raise TypeError(
+            f"result must be one of cyclust's results, not {type(result).__name__}{remedy}"
+        )
     with replacing(path) as file, ZipFile(file, "w") as archive:
         packer = _Packer()
         document = {"version": VERSION, "cyclust": __version__, "result": packer.pack(result)}

@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse
 from scipy.spatial.distance import pdist, squareform
 
-from cyclust import agglomerative, kmeans, metrics
+from cyclust import agglomerative, datasets, kmeans, metrics
 
 from support import FOUR_POINTS, R, blobs
 
@@ -97,6 +97,8 @@ def spoiled(row, value):
         (spoiled("g6", 1e300), {}, ValueError, r"up to 1e\+300 in row 'g6'.*would vanish"),
         (pl.DataFrame({"day": DAYS, "x": [1, 2, 3]}), {}, TypeError, "no numbers in column 'day'"),
         (dd.from_pandas(GENES.astype({"b": str})), {}, TypeError, "no numbers in column 'b'"),
+        (anndata.AnnData(scipy.sparse.csr_matrix(WHOLE)), {}, TypeError, r"pass X.to_df\(\)"),
+        (anndata.AnnData(obs=GENES), {}, ValueError, "X.X is None"),
         ([[1, 2], [3]], {}, ValueError, "same length"),
         (WHOLE + 1j, {}, ValueError, "complex"),
         (WHOLE[:, 0], {}, ValueError, "reshape"),
@@ -181,6 +183,14 @@ def test_missing_labels_are_refused(labels):
         metrics.silhouette(FOUR_POINTS, labels)
 
 
-def test_a_tree_is_not_taken_for_labels():
-    with pytest.raises(TypeError, match=r"such as tree.cut\(k\).*not Tree"):
-        metrics.silhouette(FOUR_POINTS, agglomerative(FOUR_POINTS))
+@pytest.mark.parametrize("labels", [agglomerative(FOUR_POINTS), "abab", None])
+def test_what_is_no_labelling_is_named(labels):
+    with pytest.raises(TypeError, match=rf"such as tree.cut\(k\).*not {type(labels).__name__}"):
+        metrics.silhouette(FOUR_POINTS, labels)
+
+
+def test_a_bundled_dataset_keeps_its_names():
+    cells = datasets.pbmc(pca=True)
+    result = kmeans(cells, 2, rng=0)
+    np.testing.assert_array_equal(result.to_frame().index, cells.row_names)
+    np.testing.assert_array_equal(result.column_names, cells.column_names)
