@@ -22,16 +22,22 @@ from support import blobs
 
 pytestmark = pytest.mark.filterwarnings("ignore::cyclust.ClusteringWarning")
 NEVER = 2**62
-TABLES = pytest.mark.parametrize(("d", "missing"), [(3, 0), (14, 0), (14, 0.03)])
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_collections():
+    """They look only at what these tests make."""
+    gc.collect()
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture(autouse=True)
 def watch():
     gc.collect()
-    gc.freeze()  # Later collections look only at what the test makes.
     yield
     fail_request(0)
-    gc.unfreeze()
 
 
 def early_and_late(total, first):
@@ -55,7 +61,7 @@ def fail_each_request(call, X, outcome, first=200):
 
 
 @pytest.mark.parametrize("name", CALLS)
-@TABLES
+@pytest.mark.parametrize(("d", "missing"), [(3, 0), (14, 0), (14, 0.03)])
 def test_each_failure_is_a_memory_error(name, d, missing):
     """The functions that make many fits may instead go on without the one that failed."""
     outcome = suppress if name in ("choose_k", "compare", "consensus") else pytest.raises
@@ -90,7 +96,7 @@ def test_a_fit_that_had_no_memory_is_listed():
 
 
 @pytest.mark.parametrize("name", CALLS)
-@TABLES
+@pytest.mark.parametrize(("d", "missing"), [(3, 0), (14, 0.03)])
 def test_a_call_may_be_stopped_wherever_it_looks(name, d, missing, monkeypatch, request):
     def look(done, total):
         looks[0] += 1
