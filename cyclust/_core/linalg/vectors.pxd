@@ -46,13 +46,6 @@ cdef inline void set_zero(double* target, Py_ssize_t n) noexcept nogil:
     memset(target, 0, n * sizeof(double))
 
 
-cdef inline void set_identity(double* matrix, Py_ssize_t d) noexcept nogil:
-    cdef Py_ssize_t i
-    set_zero(matrix, d * d)
-    for i in range(d):
-        matrix[i * d + i] = 1
-
-
 cdef inline void mirror_lower(double* matrix, Py_ssize_t d) noexcept nogil:
     """Copy the lower triangle onto the upper."""
     cdef Py_ssize_t i, j

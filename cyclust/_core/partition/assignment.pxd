@@ -2,7 +2,7 @@ from libc.stdint cimport int32_t
 
 from cyclust._core.kernels.records cimport Errors, record_size
 from cyclust._core.partition.search cimport Search
-from cyclust._core.partition.source cimport Source
+from cyclust._core.partition.source cimport Pass, Source
 from cyclust._core.rows.packing cimport Packed
 from cyclust._core.rows.tally cimport Tally
 from cyclust._core.runtime.matrix cimport Matrix
@@ -43,6 +43,12 @@ cdef Status open_assignment(
 ) noexcept nogil
 
 cdef Source assignment_source(Assignment* state) noexcept nogil
+
+# Open a state that keeps nothing, for one call of a pass that runs on it.
+cdef Status pass_once(
+    Pass step, const Matrix* X, const double* model, Py_ssize_t k, int request, double* statistics,
+    int32_t* labels, Run* run,
+) noexcept nogil
 
 # One pass over rows that are not seen again.
 cdef Status assignment_pass(

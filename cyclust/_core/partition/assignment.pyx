@@ -86,16 +86,23 @@ cdef Source assignment_source(Assignment* state) noexcept nogil:
     return Source(accumulate, state, state.packed.X)
 
 
-cdef Status assignment_pass(
-    const Matrix* X, const double* centers, Py_ssize_t k, int request, double* statistics,
+cdef Status pass_once(
+    Pass step, const Matrix* X, const double* model, Py_ssize_t k, int request, double* statistics,
     int32_t* labels, Run* run,
 ) noexcept nogil:
     cdef Scratch scratch = new_scratch(run)
     cdef Assignment state
     cdef Status status = open_assignment(&state, X, k, KEEP_NOTHING, labels, &scratch)
     if status == OK:
-        status = accumulate(&state, centers, k, request, statistics)
+        status = step(&state, model, k, request, statistics)
     return release(&scratch, status)
+
+
+cdef Status assignment_pass(
+    const Matrix* X, const double* centers, Py_ssize_t k, int request, double* statistics,
+    int32_t* labels, Run* run,
+) noexcept nogil:
+    return pass_once(accumulate, X, centers, k, request, statistics, labels, run)
 
 
 cdef Status measure_inertia(

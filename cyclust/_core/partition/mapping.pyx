@@ -8,7 +8,7 @@ from libc.string cimport memcpy
 
 from cyclust._core.kernels.nearest cimport Probe
 from cyclust._core.partition.assignment cimport (
-    ERRORS, KEEP_NOTHING, assignment_source, merge_statistics, open_assignment, statistics_in,
+    ERRORS, assignment_source, merge_statistics, pass_once, statistics_in,
 )
 from cyclust._core.partition.drift cimport nearest_kernels
 from cyclust._core.partition.grid cimport adjacent
@@ -107,12 +107,7 @@ cdef Status mapping_pass(
     const Matrix* X, const double* model, Py_ssize_t k, int request, double* statistics,
     int32_t* labels, Run* run,
 ) noexcept nogil:
-    cdef Scratch scratch = new_scratch(run)
-    cdef Assignment state
-    cdef Status status = open_assignment(&state, X, k, KEEP_NOTHING, labels, &scratch)
-    if status == OK:
-        status = accumulate(&state, model, k, request, statistics)
-    return release(&scratch, status)
+    return pass_once(accumulate, X, model, k, request, statistics, labels, run)
 
 
 cdef void merge_mappings(

@@ -1,6 +1,5 @@
 # Random numbers: SplitMix64 (Steele, Lea and Flood 2014). The state lives with the caller.
 
-from libc.math cimport M_PI, cos, log, sqrt
 from libc.stdint cimport uint64_t
 
 
@@ -31,8 +30,3 @@ cdef inline double random_unit(Random* rng) noexcept nogil:
 
 cdef inline Py_ssize_t random_below(Random* rng, Py_ssize_t n) noexcept nogil:
     return <Py_ssize_t>(random_bits(rng) % <uint64_t>n)
-
-
-cdef inline double random_normal(Random* rng) noexcept nogil:
-    cdef double radius = sqrt(-2 * log(1 - random_unit(rng)))
-    return radius * cos(2 * M_PI * random_unit(rng))
