@@ -4,6 +4,7 @@ import gc
 import sys
 import threading
 import tracemalloc
+import warnings
 from contextlib import suppress
 from functools import partial
 
@@ -22,6 +23,7 @@ from support import blobs
 
 pytestmark = pytest.mark.filterwarnings("ignore::cyclust.ClusteringWarning")
 NEVER = 2**62
+STUDIES = "choose_k", "compare", "consensus"
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -46,14 +48,27 @@ def early_and_late(total, first):
     return sorted({*range(1, min(first, total)), *range(1, total, total // first + 1), *last})
 
 
-def fail_each_request(call, X, outcome, first=200):
+def refusing_gaps(call):
+    """The functions that make many fits may go on without one, if they warn of it."""
+
+    def strict(X, **options):
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            result = call(X, **options)
+        if any("MemoryError" in str(warning.message) for warning in caught):
+            raise MemoryError
+        return result
+
+    return strict
+
+
+def fail_each_request(call, X, first=200):
     fail_request(NEVER)
     expected = bits_of(call(X, n_threads=1))
     total = NEVER - requests_left()
     assert total > 0
     for number in early_and_late(total, first):
         assert fail_request(number) == 0, f"blocks leaked before request {number}"
-        with outcome(MemoryError):
+        with pytest.raises(MemoryError):
             call(X, n_threads=1)
         gc.collect()  # An error that came from another thread refers to itself.
     assert fail_request(0) == 0
@@ -63,9 +78,8 @@ def fail_each_request(call, X, outcome, first=200):
 @pytest.mark.parametrize("name", CALLS)
 @pytest.mark.parametrize(("d", "missing"), [(3, 0), (14, 0), (14, 0.03)])
 def test_each_failure_is_a_memory_error(name, d, missing):
-    """The functions that make many fits may instead go on without the one that failed."""
-    outcome = suppress if name in ("choose_k", "compare", "consensus") else pytest.raises
-    fail_each_request(CALLS[name], blobs(70, d, 3, missing=missing), outcome)
+    call = refusing_gaps(CALLS[name]) if name in STUDIES else CALLS[name]
+    fail_each_request(call, blobs(70, d, 3, missing=missing))
 
 
 @pytest.mark.parametrize("name", [name for name in PARTITIONS if "online" not in name])
@@ -78,13 +92,13 @@ def test_failures_over_streamed_rows(name, monkeypatch):
     def labels(X, n_threads):
         return PARTITIONS[name](X, n_threads=n_threads).labels
 
-    fail_each_request(labels, blobs(200, 3, 3), pytest.raises, 100)
+    fail_each_request(labels, blobs(200, 3, 3), 100)
 
 
 @pytest.mark.parametrize(("n", "k"), [(9000, 2), (12, 4)], ids=["from a sample", "last resort"])
 def test_failures_in_the_rarer_starts_of_a_mixture(n, k):
     call = partial(cyclust.gaussian_mixture, k=k, covariance="full", n_init=2, max_iter=1, rng=0)
-    fail_each_request(call, blobs(n, 2, 2), pytest.raises, 300)
+    fail_each_request(call, blobs(n, 2, 2), 300)
 
 
 def test_a_fit_that_had_no_memory_is_listed():

@@ -41,7 +41,7 @@ def first_gap(study: Study, columns: Columns) -> int | None:
 
 
 def _log_within(study: Study, fit: Fit) -> float:
-    if fit.error is not None:
+    if not fit.counts():
         return np.nan
     within = scatter_of(study.table, fit.labels, study.crew.call())["within"]
     return np.log(within) - _log_unit(study) if within else -np.inf

@@ -67,7 +67,7 @@ def columns_left_out(study: Study, fits: Sequence[Fit], wanted: Collection[str])
         rows = plain if whole else as_table(table.values[kept], "euclidean", call)
         refits = study.on(reduced if whole else reduced[kept], kept).fit()
         for i, (fit, means) in enumerate(zip(fits, distances, strict=True)):
-            if (refit := refits[fit.method, fit.k]).error is None:
+            if (refit := refits[fit.method, fit.k]).counts():
                 full = fit.labels if whole else as_labels(fit.labels.codes[kept])
                 if means is not None and not whole:
                     means = means[kept].take(full.names, 1)
@@ -107,9 +107,9 @@ def _parted_pairs(
     def once(number: int, study: Study) -> list[float]:
         refits, call = alter(number, study).fit(), study.crew.call()
         return [
-            np.nan
-            if (refit := refits[fit.method, fit.k]).error is not None
-            else agreement.Overlap(fit.labels, refit.labels, call).parted_pairs()
+            agreement.Overlap(fit.labels, refit.labels, call).parted_pairs()
+            if (refit := refits[fit.method, fit.k]).counts()
+            else np.nan
             for fit in fits
         ]
 
@@ -117,4 +117,7 @@ def _parted_pairs(
 
 
 def _mean(repeats: ArrayLike) -> NDArray[np.float64]:
-    return np.ma.masked_invalid(repeats).mean(0).filled(np.nan)
+    """Huge distances are first divided by a power of two, which keeps their sum finite."""
+    known = np.ma.masked_invalid(repeats)
+    unit = np.where(known.filled(0).max(0) > 1e100, 2.0**64, 1.0)
+    return np.asarray((known / unit).mean(0).filled(np.nan) * unit)

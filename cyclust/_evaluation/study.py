@@ -43,6 +43,13 @@ class Fit:
     def labels(self) -> Labels:
         return labels_for(self.table, self.result.labels)
 
+    def counts(self) -> bool:
+        """Whether a repeat enters its mean. Data may defeat a method, but a score must not depend
+        on the memory that was free."""
+        if isinstance(self.error, MemoryError):
+            raise self.error
+        return self.error is None
+
     @property
     def failure(self) -> str | None:
         """Why the fit gets no scores, if it gets none."""

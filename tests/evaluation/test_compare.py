@@ -213,3 +213,10 @@ def test_a_forked_child_finishes():
 def test_bad_arguments_are_explained(options, message):
     with pytest.raises(ValueError, match=message):
         compare(THREE_GROUPS, 3, **options)
+
+
+def test_the_mean_of_huge_figures_of_merit_is_finite():
+    X = R(0).uniform(-1, 1, (30, 8))
+    options = {"methods": ["kmeans"], "measures": ["fom"], "rng": 0}
+    small, huge = (compare(X * unit, [2], **options).to_frame()["fom"] for unit in (1, 2.0**1023))
+    assert huge.iloc[0] == pytest.approx(small.iloc[0] * 2.0**1023)
