@@ -126,7 +126,7 @@ def test_a_doubt_about_the_file_names_an_option_that_settles_it(run, tmp_path, t
 @pytest.mark.filterwarnings("always::cyclust.ClusteringWarning")
 @pytest.mark.parametrize(
     ("name", "values"),
-    [("padj", np.arange(30) * 3), ("pI", np.arange(30) / 2), ("tss", np.arange(30) * 10**6)],
+    [("GC", np.arange(30) * 3), ("pI", np.arange(30) / 2), ("tss", np.arange(30) * 10**6)],
 )
 def test_an_unknown_annotation_is_doubted_until_it_is_named(run, tmp_path, name, values):
     counts = pd.DataFrame(R(0).poisson(500, (30, 5)), [f"g{i}" for i in range(30)], list("abcde"))

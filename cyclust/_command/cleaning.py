@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from cyclust import preprocess
 from cyclust._input.cells import name_some
 from cyclust._warnings import warn
-from cyclust.io._names import is_statistic
+from cyclust.io._names import is_doubtful
 
 # Logarithms of expression stay below about 25, in any base that is in use.
 LARGEST_LOGARITHM = 50
@@ -97,8 +97,8 @@ def _doubt_odd_samples(table: Any, confirmed: list[str]) -> None:
         fractions = (values > np.floor(values)).any(0)
     if 4 * fractions.sum() <= len(fractions):
         odd |= fractions
-    # The reader has warned of the statistics already.
-    odd &= [name not in confirmed and not is_statistic(str(name)) for name in table.columns]
+    # The reader has warned of the doubtful names already.
+    odd &= [name not in confirmed and not is_doubtful(str(name)) for name in table.columns]
     if odd.any():
         warn(
             f"the values of {name_some(np.flatnonzero(odd), table.columns.to_numpy(), 'column')} "

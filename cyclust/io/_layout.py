@@ -8,6 +8,7 @@ from cyclust.io._dialect import MISSING, Numbers, Row, find_numbers, is_fraction
 from cyclust.io._head import Head
 from cyclust.io._names import (
     RESERVED_ROWS,
+    is_doubtful,
     is_id_name,
     is_quantity,
     is_statistic,
@@ -63,13 +64,15 @@ def find_layout(head: Head, options: Options) -> Layout:
     rows = head.rows[n_leading:]
     text = set() if head.preamble.fixes_header else _text_columns(head, rows, candidates, options)
     samples = [j for j in candidates if j not in text]
+    statistics = _statistics(head, samples, options)
+    samples = [j for j in samples if j not in statistics]
     if not samples:
         raise TableError(
             f"no column of values was found with the separator {head.sep!r}. Pass sep= if that is "
             "wrong, or keep= for a sample that is named like an annotation"
         )
     numbers = find_numbers(rows, samples, head.sep, options)
-    annotations = [j for j in others if j in known or j in text]
+    annotations = [j for j in others if j in known or j in text or j in statistics]
     leading = list(zip(labels[:n_leading], head.rows, strict=False))
     layout = Layout(head, numbers, ids, samples, annotations, leading)
     if head.header and (unnamed := [j for j in samples if not head.names[j]]):
@@ -77,19 +80,32 @@ def find_layout(head: Head, options: Options) -> Layout:
             f"line {head.header.line} has no name for column {unnamed[0] + 1}. Name it, or, if "
             "R wrote the header one cell short, move the names one column to the right"
         )
-    if text:
-        warn(
-            f"text, not values, in {', '.join(map(layout.describe, sorted(text)))}: read as "
-            "annotation. Pass annotation_columns= to confirm"
-        )
-    doubtful = [j for j in samples if is_statistic(head.names[j])]
-    if doubtful := [j for j in doubtful if head.names[j] not in options.keep]:
-        warn(
-            "read as a sample, though named like an annotation: "
-            f"{', '.join(map(layout.describe, doubtful))}. Pass annotation_columns= to set a "
-            "column aside, or keep= to confirm"
-        )
+    doubtful = {j for j in samples if is_doubtful(head.names[j])}
+    doubtful = {j for j in doubtful if head.names[j] not in options.keep}
+    for found, message in (
+        (text, "text, not values, in {}: read as annotation. Pass annotation_columns= to confirm"),
+        (
+            statistics,
+            "a statistic, not a sample, in {}: read as annotation. Pass annotation_columns= to "
+            "confirm, or keep= for a sample",
+        ),
+        (
+            doubtful,
+            "read as a sample, though named like an annotation: {}. Pass annotation_columns= to "
+            "set it aside, or keep= to confirm",
+        ),
+    ):
+        if found:
+            warn(message.format(", ".join(map(layout.describe, sorted(found)))))
     return layout
+
+
+def _statistics(head: Head, columns: list[int], options: Options) -> set[int]:
+    """Columns named like statistics, unless the table holds nothing else."""
+    named = {j for j in columns if is_statistic(head.names[j])}
+    if head.preamble.fixes_header or len(named) == len(columns):
+        return set()
+    return {j for j in named if head.names[j] not in options.keep}
 
 
 def _find_column(head: Head, name: str, argument: str) -> int:

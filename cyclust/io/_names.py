@@ -17,11 +17,12 @@ _DESCRIPTIONS = {
     *("gid", "description", "desc", "annotation", "genetitle", "genedescription"),
     *("biotype", "genebiotype", "genetype", "externalgenename", "strand"),
 }
-# What tools add to a table of values. Any of them may be a sample too: GC is a germinal centre.
+# What tools add to a table of values.
 _STATISTIC = re.compile(
-    r"(percent(age)?|pct)?(gene)?gc(content|percent|pct)?|(adj)?[pq]val(ue)?(adj)?|padj|fdr"
+    r"(percent(age)?|pct)(gene)?gc(content)?|(gene)?gc(content|percent|pct)"
+    r"|(adj)?[pq]val(ue)?(adj)?|padj|fdr"
     r"|basemean|aveexpr|logcpm|log2?(fc|foldchange)|lfcse|stat"
-    r"|(row)?(mean|average|median|sum|total|sd|stdev|variance)s?"
+    r"|(row)?((mean|average|median|sum|total|variance)s?|sd|stdev)"
 )
 _CHROMOSOMES = {"chr", "chrom", "chromosome", "seqnames"}
 _POSITIONS = {"start", "end", "stop"}
@@ -52,8 +53,13 @@ def is_quantity(name: str) -> bool:
 
 
 def is_statistic(name: str) -> bool:
-    """Whether a column of this name is more likely about the genes than a sample."""
+    """Whether a column of this name is about the genes, if it stands beside samples."""
     return _STATISTIC.fullmatch(key(name)) is not None
+
+
+def is_doubtful(name: str) -> bool:
+    """GC is a share of bases, but also a germinal centre and a gene."""
+    return key(name) == "gc"
 
 
 def known_columns(names: Iterable[str]) -> set[int]:

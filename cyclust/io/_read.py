@@ -15,7 +15,7 @@ from cyclust.io._atomic import FilePath
 from cyclust.io._body import read_body
 from cyclust.io._head import read_head
 from cyclust.io._layout import Layout, find_layout
-from cyclust.io._names import RESERVED_ROWS, is_quantity, key
+from cyclust.io._names import RESERVED_ROWS, is_quantity, is_statistic, key
 from cyclust.io._options import Options, as_names
 from cyclust.io._source import TableError, TextFile
 
@@ -220,11 +220,11 @@ def _lower_annotation_rows(index: Index, options: Options) -> np.ndarray:
 def _annotation_frame(
     annotations: Sequence[tuple[str, Any]], index: Index, layout: Layout
 ) -> DataFrame:
-    """Annotations stay text, except weights, lengths and times that are all numbers."""
+    """Annotations stay text, except weights, lengths, times and statistics that are all numbers."""
     columns = {}
     for position, (name, cells) in enumerate(annotations):
         columns[position] = cells
-        if is_quantity(name) and isinstance(cells, list):
+        if (is_quantity(name) or is_statistic(name)) and isinstance(cells, list):
             plain = {cell: layout.numbers.plain(cell) for cell in set(cells)}
             if None not in plain.values():
                 columns[position] = np.array([plain[cell] for cell in cells], dtype=np.float64)

@@ -231,3 +231,17 @@ def test_what_the_csv_module_writes_comes_back(tmp_path_factory, rows, marks, qu
     frame = read_table(path)
     assert (list(frame.index), list(frame.columns)) == ([row[0] for row in rows], ["a", "b", "c"])
     np.testing.assert_array_equal(frame, [row[1:] for row in rows])
+
+
+def test_statistics_beside_samples_are_annotations(read):
+    text = "gene,baseMean,a,SDS,log2FoldChange,padj\ng,10.5,1,2,-1.5,NA\nh,3,4,5,0.25,0.5\n"
+    with pytest.warns(ClusteringWarning, match="a statistic, not a sample, in column 'baseMean'"):
+        table = read(text, annotations=True)
+    assert table.values.to_dict("list") == {"a": [1, 4], "SDS": [2, 5]}
+    np.testing.assert_array_equal(table.genes, [[10.5, -1.5, np.nan], [3, 0.25, 0.5]])
+    kept = read(text, keep="padj", annotation_columns=["baseMean", "log2FoldChange"])
+    assert list(kept) == ["a", "SDS", "padj"]
+
+
+def test_a_table_of_statistics_alone_is_read(read):
+    assert list(read("gene,logFC,FDR\ng,1.5,0.5\nh,2,0.25\n")) == ["logFC", "FDR"]

@@ -18,7 +18,7 @@ from cyclust._core.runtime.status cimport NO_DISTANCE, NO_MEMORY, OK
 from cyclust._core.runtime.threads cimport parallel_for, stopped
 
 cdef enum:
-    LARGEST_SQUARE = 10000      # rows: 800 MB
+    LARGEST_SQUARE = 8000       # rows: 512 MB
     MOST_BLOCK_ROWS = 96
     CYCLES_PER_POLL = 1000000
 
