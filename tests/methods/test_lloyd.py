@@ -127,3 +127,11 @@ def test_emptied_clusters_are_reseated():
 @pytest.mark.parametrize("place", [0, 1e30])
 def test_no_cluster_is_empty_even_after_one_update(place):
     assert textbook(blobs(300, 4, 5), np.full((40, 4), place), 1).sizes.all()
+
+
+@pytest.mark.parametrize("d", [7, 95, 190, 383, 385])
+def test_ranks_with_ties_and_gaps_by_counting_and_by_sorting(d):
+    X = R(d).integers(0, d // 2, (1, d)).astype(float)
+    X[0, 1::9] = np.nan
+    center = kmeans(X, 1, metric="spearman").centers
+    np.testing.assert_allclose(center, np.nan_to_num(working_rows(X, "spearman")), atol=1e-12)

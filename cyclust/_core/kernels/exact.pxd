@@ -12,6 +12,9 @@ cdef struct ExactKernels:
     ) noexcept nogil
     # Scale to length 1 over the observed cells, after centring if asked. False if it is flat.
     bint (*normalize)(double* row, Py_ssize_t d, bint center) noexcept nogil
+    # Twice each cell's mean rank among the observed ones. False, with nothing done, if the row is
+    # so wide that sorting it is faster.
+    bint (*rank)(const double* row, Py_ssize_t d, float* out) noexcept nogil
     Scan (*scan)(const double* cells, Py_ssize_t count) noexcept nogil
     # Squared distances from a row to `k` vectors, over the cells that both have.
     void (*squared_distances)(

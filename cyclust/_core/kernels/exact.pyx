@@ -1,7 +1,7 @@
-"""Float64 arithmetic on whole rows: reading them, normalising them, and direct differences.
+"""Float64 arithmetic on whole rows: reading, normalising, ranking, and direct differences.
 
-Columns go across the lanes here. These loops cost O(d) a row, and define the answers that the
-tile's shortcuts must reproduce.
+Columns go across the lanes here. These loops cost O(d) a row, but for ranking, and define the
+answers that the tile's shortcuts must reproduce.
 """
 # precision: f64
 
@@ -9,11 +9,14 @@ from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport NAN, fabs, frexp, isnan, ldexp, sqrt
 
 from cyclust._core.kernels.vector cimport (
-    LANES, MOST_LANES, choose, lane, load, load_first, load_wide, observed, only_first, or_zero,
-    real, splat, store, stored, total, transpose, vabs, vec, vmax,
+    LANES, MOST_LANES, choose, either, equal, lane, less, load, load_first, load_wide, observed,
+    only_first, or_zero, real, splat, store, stored, total, transpose, vabs, vec, vmax,
 )
 from cyclust._core.runtime.cache cimport LOOK_AHEAD, prefetch
 from cyclust._core.runtime.matrix cimport COSINE, is_spherical
+
+cdef enum:
+    RANKED_VECTORS = 48
 
 # A row's mean: one of its cells, and the rest. Subtracted in turn, they leave a constant row zero.
 cdef struct Level:
@@ -160,6 +163,23 @@ cdef bint normalize(double* row, Py_ssize_t d, bint center) noexcept nogil:
     return squares > 0
 
 
+cdef bint rank(const double* row, Py_ssize_t d, float* out) noexcept nogil:
+    cdef vec x, y, below, within, one = splat(1), zero = splat(0)
+    cdef Py_ssize_t first, j
+    if d > RANKED_VECTORS * LANES:
+        return False
+    for first from 0 <= first < d by LANES:
+        x, below, within = load_upto(row, first, d), one, zero
+        for j in range(d):
+            y = splat(row[j])
+            below += choose(less(y, x), one, zero)
+            within += choose(either(less(y, x), equal(y, x)), one, zero)
+        x = choose(observed(x), below + within, x)
+        for j in range(min(d - first, <Py_ssize_t>LANES)):
+            out[first + j] = lane(x, j)
+    return True
+
+
 cdef Scan scan(const double* cells, Py_ssize_t count) noexcept nogil:
     cdef vec x, y, peak = splat(0), missing = splat(0)
     cdef Py_ssize_t j, paired = count - count % (2 * LANES)
@@ -209,5 +229,5 @@ cdef void squared_distances(
         out[c] = squared_distance(row, others + c * d, d)
 
 
-cdef ExactKernels kernels = ExactKernels(read, normalize, scan, squared_distances)
+cdef ExactKernels kernels = ExactKernels(read, normalize, rank, scan, squared_distances)
 table = PyCapsule_New(&kernels, NULL, NULL)

@@ -6,6 +6,7 @@ Ties share their mean rank. Ranks are stored doubled, from 2 to 2d, which makes 
 from libc.math cimport NAN, isnan, sqrt
 from libc.string cimport memset
 
+from cyclust._core.rows.reading cimport exact
 from cyclust._core.runtime.matrix cimport cell
 from cyclust._core.runtime.memory cimport new_scratch, release, take, take_doubles, take_indices
 from cyclust._core.runtime.sizes cimport ceil_div
@@ -24,26 +25,32 @@ cdef struct Job:
     Py_ssize_t* orders
 
 
+cdef void rank_by_sorting(
+    const double* values, Py_ssize_t d, Py_ssize_t* order, float* ranks
+) noexcept nogil:
+    cdef Py_ssize_t j, count = 0, start = 0, stop
+    for j in range(d):
+        ranks[j], order[count] = NAN, j
+        count += not isnan(values[j])
+    sort_by_key(order, count, values, order + d)
+    while start < count:
+        stop = start + 1
+        while stop < count and values[order[stop]] == values[order[start]]:
+            stop += 1
+        for j in range(start, stop):
+            ranks[order[j]] = start + stop + 1
+        start = stop
+
+
 cdef void rank_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     cdef Job* job = <Job*>data
-    cdef Py_ssize_t d = job.X.d, i, j, count, start, stop
+    cdef Py_ssize_t d = job.X.d, i, j
     cdef double* values = job.values + thread * d
-    cdef Py_ssize_t* order = job.orders + thread * 2 * d
     for i in range(index * ROWS_PER_TASK, min((index + 1) * ROWS_PER_TASK, job.X.n)):
-        count = start = 0
         for j in range(d):
             values[j] = cell(job.X, i, j)
-            job.ranks[i * d + j] = NAN
-            order[count] = j
-            count += not isnan(values[j])
-        sort_by_key(order, count, values, order + d)
-        while start < count:
-            stop = start + 1
-            while stop < count and values[order[stop]] == values[order[start]]:
-                stop += 1
-            for j in range(start, stop):
-                job.ranks[i * d + order[j]] = start + stop + 1
-            start = stop
+        if not exact.rank(values, d, job.ranks + i * d):
+            rank_by_sorting(values, d, job.orders + thread * 2 * d, job.ranks + i * d)
 
 
 cdef Status replace_by_ranks(Matrix* X, Scratch* keep) noexcept nogil:
