@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans
 
 from cyclust import kmeans
 
-from oracles.distances import squares
+from oracles.distances import squares, working_rows
 from oracles.kmeans import lloyd
 from support import THREE_GROUPS, THREE_LABELS, R, blobs, same_partition
 
