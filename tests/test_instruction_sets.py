@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -15,15 +16,26 @@ FOUND = configuration()
 LOWER = FOUND["supported"][: FOUND["supported"].index(FOUND["instruction_set"])]
 
 
-@pytest.mark.parametrize("name", LOWER)
-def test_kernels(name):
-    done = subprocess.run(
+def run_kernel_tests(name):
+    return subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-x", "-m", "kernels", "-p", "no:cacheprovider"],
         cwd=Path(__file__).parents[1],
-        env={**os.environ, "CYCLUST_ISA": name},
+        env={**os.environ, "CYCLUST_ISA": name, "OMP_WAIT_POLICY": "passive"},
         capture_output=True,
         text=True,
     )
+
+
+@pytest.fixture(scope="module")
+def runs():
+    """Side by side, to save time."""
+    with ThreadPoolExecutor() as pool:
+        return dict(zip(LOWER, pool.map(run_kernel_tests, LOWER), strict=True))
+
+
+@pytest.mark.parametrize("name", LOWER)
+def test_kernels(name, runs):
+    done = runs[name]
     assert done.returncode == 0, done.stdout[-5000:] + done.stderr[-5000:]
 
 
