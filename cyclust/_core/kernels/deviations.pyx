@@ -11,9 +11,10 @@ from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from cyclust._core.kernels.gaussians cimport NARROW, negligible_ratio
+from cyclust._core.kernels.products cimport Deviations, add_products
 from cyclust._core.kernels.vector cimport (
-    LANES, TILE_PANELS, both, choose, lanes_of, less, load, load_first, mask, observed, or_zero,
-    splat, store, total, vec, vsqrt,
+    LANES, TILE_PANELS, add_to, both, choose, lanes_of, less, load, load_first, mask, observed,
+    or_zero, splat, store, total, vec, vsqrt,
 )
 from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.sizes cimport ceil_div
@@ -126,10 +127,6 @@ cdef inline Py_ssize_t list_members(
     return count
 
 
-cdef inline void add_to(double* target, vec value) noexcept nogil:
-    store(target, load(target) + value)
-
-
 cdef inline void add_member(
     Summing summing, Members members, Py_ssize_t t, const vec* center, int vectors, int last,
     Sums* sums,
@@ -201,54 +198,6 @@ cdef inline void add_all_columns(
         add_columns(summing, members, mean, whole, 1, last, out)
 
 
-cdef inline void add_patch(
-    Members members, Py_ssize_t line, int lines, Py_ssize_t column, int vectors, double* squares
-) noexcept nogil:
-    """The products of a constant number of columns from `line` with as constant a number of
-    vectors of columns from `column`."""
-    cdef vec[24] sums
-    cdef vec[3] x
-    cdef const double* row = members.deviations
-    cdef Py_ssize_t _
-    cdef int i, v
-    for i in range(lines * vectors):
-        sums[i] = splat(0)
-    for _ in range(members.count):
-        for v in range(vectors):
-            x[v] = load(row + column + v * LANES)
-        for i in range(lines):
-            for v in range(vectors):
-                sums[i * vectors + v] += splat(row[line + i]) * x[v]
-        row += padded(members.d)
-    for i in range(lines):
-        for v in range(vectors):
-            add_to(squares + line_start(line + i) + column + v * LANES, sums[i * vectors + v])
-
-
-cdef inline void add_band(
-    Members members, Py_ssize_t line, int lines, double* squares
-) noexcept nogil:
-    cdef Py_ssize_t column, left
-    for column from 0 <= column < line + lines by 3 * LANES:
-        left = ceil_div(line + lines - column, LANES)
-        if left >= 3:
-            add_patch(members, line, lines, column, 3, squares)
-        elif left == 2:
-            add_patch(members, line, lines, column, 2, squares)
-        else:
-            add_patch(members, line, lines, column, 1, squares)
-
-
-cdef inline void add_products(Members members, double* squares) noexcept nogil:
-    cdef Py_ssize_t line = 0
-    while LANES == 8 and line + 4 < members.d:
-        add_band(members, line, 8, squares)
-        line += 8
-    while line < members.d:
-        add_band(members, line, 4, squares)
-        line += 4
-
-
 cdef inline void pad_rows(
     const double* rows, Py_ssize_t count, Py_ssize_t d, double* out
 ) noexcept nogil:
@@ -278,7 +227,7 @@ cdef void add_rows(
             continue
         if summing == PRODUCTS:
             add_all_columns(PRODUCTS, members, mean, out)
-            add_products(members, out.squares)
+            add_products(Deviations(sheet.deviations, members.count, d), out.squares)
         elif summing == INCOMPLETE:
             add_all_columns(INCOMPLETE, members, mean, out)
         else:

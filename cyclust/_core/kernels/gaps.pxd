@@ -5,6 +5,5 @@ from cyclust._core.kernels.strips cimport Measure
 cdef struct GapKernels:
     # For rows that were packed by `zeroed` under `expand`, and otherwise by `plain`.
     Measure measure
-    # These note the missing cells behind each tile's panels, and so take twice the room. They have
-    # only `pack`.
+    # These list the missing cells behind each tile's panels. They have only `pack`.
     PanelKernels plain, zeroed

@@ -8,31 +8,33 @@ directly. Metrics that do not expand take direct differences, and only their cou
 # precision: f64
 
 from cpython.pycapsule cimport PyCapsule_New
-from libc.math cimport NAN, isnan
-from libc.stdint cimport int32_t
+from libc.math cimport NAN
+from libc.stdint cimport uint16_t, uint64_t
 
 from cyclust._core.kernels.distances cimport (
     flip_tile, folded, from_square, settle_marked, too_little,
 )
-from cyclust._core.kernels.panels cimport Panels
+from cyclust._core.kernels.filling cimport fill_panel, squared_lengths
+from cyclust._core.kernels.panels cimport STRETCH, Panels, listing_size
 from cyclust._core.kernels.strips cimport Unsettled
 from cyclust._core.kernels.tile cimport (
-    BATCH_SUMS, PRODUCT, SHARED_ABSOLUTE, SHARED_LARGEST, SHARED_SQUARE, SLICE, Others, Term,
-    power, tile_batch,
+    BATCH_SUMS, PRODUCT, SHARED_ABSOLUTE, SHARED_LARGEST, SHARED_SQUARE, Others, Term, add_slices,
+    clear_batch,
 )
 from cyclust._core.kernels.vector cimport (
-    LANES, TILE_PANELS, both, choose, lanes_of, less, load, load_indices, mask, or_zero, real,
-    splat, store, store_indices, vec, vmin, vsqrt,
+    LANES, TILE_PANELS, both, choose, first_lanes, lanes_of, less, load, load_first, lowest_bit,
+    mask, observed, real, same_bits, splat, store, vec, vmin, vsqrt,
 )
 from cyclust._core.runtime.matrix cimport CHEBYSHEV, COSINE, MANHATTAN, Matrix, Metric, is_spherical
+from cyclust._core.runtime.sizes cimport round_up
 
-# One tile of packed rows.
+# One tile of packed rows. A missing cell is NaN or, if the rows are zeroed, the only kind of -0.
 cdef struct Tile:
     real* cells
-    int32_t* missing    # 1 or 0, laid out as the cells are
-    int32_t* lists      # d places a row: its missing columns
     real* norms
     real* counts        # of the missing cells
+    # By panel: for each stretch of columns and each row, how many are missing and then which.
+    uint16_t* lists[4]
 
 # What the rows of one tile have in the gaps of some others: entry o * TILE_PANELS + p is for other
 # o and panel p.
@@ -42,40 +44,53 @@ cdef struct Unshared:
 
 cdef inline Tile tile_at(Panels panels, Py_ssize_t first, Py_ssize_t d) noexcept nogil:
     cdef Py_ssize_t width = LANES * TILE_PANELS
-    cdef real* cells = <real*>panels.cells + 2 * first * d
-    cdef int32_t* missing = <int32_t*>(cells + width * d)
-    cdef real* norms = <real*>panels.norms + 2 * first
-    return Tile(cells, missing, missing + width * d, norms, norms + width)
+    cdef Tile tile
+    cdef int p
+    tile.cells = <real*>panels.cells + first * (d + listing_size(d))
+    tile.norms, tile.counts = <real*>panels.norms + first, tile.cells + width * d
+    for p in range(TILE_PANELS):
+        tile.lists[p] = <uint16_t*>(tile.counts + width + p * LANES * (listing_size(d) - 1))
+    return tile
+
+
+cdef inline Py_ssize_t list_missing(
+    const double* cells, Py_ssize_t count, uint16_t* listed
+) noexcept nogil:
+    cdef Py_ssize_t found = 0, start, j
+    cdef uint64_t missing
+    cdef vec x
+    for start from 0 <= start < count by 64:
+        missing = 0
+        for j from start <= j < min(start + 64, count) by LANES:
+            x = load_first(cells + j, min(count - j, <Py_ssize_t>LANES))
+            missing |= <uint64_t>(lanes_of(observed(x)) ^ first_lanes(LANES)) << (j - start)
+        while missing:
+            listed[found] = start + lowest_bit(missing)
+            found, missing = found + 1, missing & (missing - 1)
+    return found
 
 
 cdef inline void pack(
     bint zeroed, const double* rows, Py_ssize_t count, Py_ssize_t d, const double* origin,
     Panels target, Py_ssize_t panel,
 ) noexcept nogil:
-    cdef Py_ssize_t at = panel % TILE_PANELS * LANES, start, listed, i, j
+    cdef Py_ssize_t at = panel % TILE_PANELS * LANES, start, length, i, j
     cdef Tile tile = tile_at(target, panel * LANES - at, d)
     cdef real* cells = tile.cells + at * d
-    cdef vec x, part, norms = splat(0)
-    for i in range(LANES):
-        listed = 0
-        for j in range(d if i < count else 0):
-            tile.lists[(at + i) * d + listed] = j
-            listed += isnan(rows[i * d + j]) != 0
-        tile.counts[at + i] = listed
-    for start from 0 <= start < d by SLICE:
-        part = splat(0)
+    cdef uint16_t* lists = tile.lists[panel % TILE_PANELS]
+    cdef vec x
+    fill_panel(rows, count, d, origin, cells)
+    store(tile.norms + at, squared_lengths(cells, d))
+    store(tile.counts + at, splat(0))
+    for start from 0 <= start < d by STRETCH:
+        length = min(d - start, <Py_ssize_t>STRETCH)
         for i in range(LANES):
-            for j in range(start, min(start + SLICE, d)):
-                cells[j * LANES + i] = rows[i * d + j] - origin[j] if i < count else 0
-        for j in range(start, min(start + SLICE, d)):
-            x = load(cells + j * LANES)
-            store_indices(tile.missing + at * d + j * LANES, splat(1) - power(x, 0))
-            x = or_zero(x)
-            part = part + x * x
-            if zeroed:
-                store(cells + j * LANES, x)
-        norms = norms + part
-    store(tile.norms + at, norms)
+            lists[0] = list_missing(rows + i * d + start, length, lists + 1) if i < count else 0
+            tile.counts[at + i] += lists[0]
+            lists += 1 + lists[0]
+    for j in range(d if zeroed else 0):
+        x = load(cells + j * LANES)
+        store(cells + j * LANES, choose(observed(x), x + splat(0), splat(-0.0)))
 
 
 cdef void pack_plain(
@@ -92,31 +107,40 @@ cdef void pack_zeroed(
     pack(True, rows, count, d, origin, target, panel)
 
 
-cdef inline void sum_unshared(
-    bint sums, bint squares, bint missing, Tile tile, Tile others, Py_ssize_t count, Py_ssize_t d,
-    Unshared* out,
+cdef inline void add_unshared(
+    bint sums, bint zeroed, bint missing, const real* cells, Py_ssize_t d, Py_ssize_t start,
+    Tile* others, Py_ssize_t count, Unshared* out,
 ) noexcept nogil:
-    """The flags, which are constants, say which parts of `out` to fill."""
+    """Add the stretch from `start`, and move the others' lists past it.
+
+    The flags, which are constants, say which parts of `out` to fill: the squares if `zeroed`.
+    """
     cdef vec[4] sum, square, absent
     cdef vec x
+    cdef uint16_t* listed
     cdef Py_ssize_t o, i, at
     cdef int p
-    for o in range(count):
+    for o in range(round_up(count, LANES)):
+        listed = others.lists[o // LANES]
+        others.lists[o // LANES] += 1 + listed[0]
         for p in range(TILE_PANELS):
             sum[p] = square[p] = absent[p] = splat(0)
-        for i in range(<Py_ssize_t>others.counts[o]):
+        for i in range(1, 1 + listed[0]):
             for p in range(TILE_PANELS):
-                at = (p * d + others.lists[o * d + i]) * LANES
-                x = load(tile.cells + at)
+                x = load(cells + (p * d + start + listed[i]) * LANES)
                 sum[p], square[p] = sum[p] + x, square[p] + x * x
-                absent[p] = absent[p] + load_indices(tile.missing + at)
+                if zeroed:
+                    absent[p] += choose(same_bits(x, splat(-0.0)), splat(1), splat(0))
+                else:
+                    absent[p] += choose(observed(x), splat(0), splat(1))
         for p in range(TILE_PANELS):
+            at = o * TILE_PANELS + p
             if sums:
-                out.sums[o * TILE_PANELS + p] = sum[p]
-            if squares:
-                out.squares[o * TILE_PANELS + p] = square[p]
+                out.sums[at] = out.sums[at] + sum[p] if start else sum[p]
+            if zeroed:
+                out.squares[at] = out.squares[at] + square[p] if start else square[p]
             if missing:
-                out.missing[o * TILE_PANELS + p] = absent[p]
+                out.missing[at] = out.missing[at] + absent[p] if start else absent[p]
 
 
 cdef inline vec angle(
@@ -140,13 +164,17 @@ cdef inline bint measure_tile(
     cdef Unshared x, y, flipped
     cdef vec value, shared, xx, yy, norms
     cdef Metric metric = X.metric
-    cdef Py_ssize_t d = X.d, width = LANES * TILE_PANELS, o, i
+    cdef Py_ssize_t d = X.d, width = LANES * TILE_PANELS, start, o, i
     cdef unsigned marked = 0
     cdef int p
-    tile_batch(term, tile.cells, d, Others(others.cells, count, True), 0, d, sums)
-    sum_unshared(centered, term == PRODUCT, True, tile, others, count, d, &x)
+    cdef Others batch = Others(others.cells, count, True)
+    clear_batch(batch, 0, sums)
+    for start from 0 <= start < d by STRETCH:
+        add_slices(term, tile.cells, d, batch, 0, start, min(start + STRETCH, d), sums)
+        add_unshared(centered, term == PRODUCT, True, tile.cells, d, start, &others, count, &x)
+        if term == PRODUCT:
+            add_unshared(centered, True, False, others.cells, d, start, &tile, width, &flipped)
     if term == PRODUCT:
-        sum_unshared(centered, True, False, others, tile, width, d, &flipped)
         flip_tile(<real*>&flipped.squares[0], <real*>&y.squares[0], width)
     if centered:
         flip_tile(<real*>&flipped.sums[0], <real*>&y.sums[0], width)
@@ -207,7 +235,8 @@ cdef void measure(
 cdef GapKernels kernels
 kernels.measure = measure
 kernels.plain.lanes, kernels.plain.tile_rows = LANES, LANES * TILE_PANELS
-kernels.plain.cell_bytes, kernels.plain.pack = 2 * sizeof(real), pack_plain
+kernels.plain.cell_bytes, kernels.plain.lists_gaps = sizeof(real), True
+kernels.plain.pack = pack_plain
 kernels.zeroed = kernels.plain
 kernels.zeroed.pack = pack_zeroed
 table = PyCapsule_New(&kernels, NULL, NULL)

@@ -9,12 +9,13 @@ components. Ties go to the lowest label.
 
 from cpython.pycapsule cimport PyCapsule_New
 
-from cyclust._core.kernels.tile cimport PRODUCT, TILE_OTHERS, TILE_SUMS, Others, fill_tile, tile
+from cyclust._core.kernels.tile cimport TILE_SUMS, fill_tile
 from cyclust._core.kernels.transcendental cimport vexp, vlog
 from cyclust._core.kernels.vector cimport (
     LANES, TILE_PANELS, choose, equal, less, load, load_indices, observed, splat, store,
     store_indices, total, vec, vmax,
 )
+from cyclust._core.kernels.whitening cimport whitened_squares
 
 cdef enum:
     PAIR = 2            # diagonal components scored at once
@@ -81,28 +82,18 @@ cdef inline void score_diagonal(
 cdef inline void score_oriented(
     const Gaussians* model, Sheet* sheet, Py_ssize_t c, Py_ssize_t first
 ) noexcept nogil:
-    cdef Py_ssize_t d = model.d, i, j
+    cdef Py_ssize_t d = model.d, j
     cdef const double* panels = sheet.panels + first * d
     cdef const double* mean = model.means + c * padded(d)
     cdef double* deviations = sheet.deviations
-    cdef Others root = Others(model.roots + c * d * d, d, False)
-    cdef vec[TILE_SUMS] whitened
     cdef vec[4] squares
     cdef vec center
-    cdef int o, p
+    cdef int p
     for j in range(d):
         center = splat(mean[j])
         for p in range(TILE_PANELS):
             store(deviations + (p * d + j) * LANES, load(panels + (p * d + j) * LANES) - center)
-    for p in range(TILE_PANELS):
-        squares[p] = splat(0)
-    for i from 0 <= i < d by TILE_OTHERS:
-        fill_tile(whitened, splat(0))
-        tile(PRODUCT, deviations, d, root, i, 0, min(i + TILE_OTHERS, d), whitened)
-        for o in range(TILE_OTHERS):
-            if i + o < d:
-                for p in range(TILE_PANELS):
-                    squares[p] += whitened[o * TILE_PANELS + p] * whitened[o * TILE_PANELS + p]
+    whitened_squares(deviations, model.roots + c * d * d, d, squares)
     store_scores(model, sheet, c, first, squares)
 
 

@@ -13,7 +13,7 @@ from libc.string cimport memcpy, memset
 
 from cyclust._core.kernels.tile cimport (
     BATCH, BATCH_SUMS, MINUS_PRODUCT, OBSERVED_SQUARE, SQUARE, TILE_OTHERS, TILE_SUMS, Others, Term,
-    additions, finish_tile, leading_slices, tile_batch,
+    add_slices, additions, clear_batch, finish_tile, leading_slices,
 )
 from cyclust._core.kernels.vector cimport (
     LANES, MOST_LANES, ROUNDOFF, TILE_PANELS, choose, first_lanes, lanes_of, less, list_lanes, load,
@@ -233,10 +233,11 @@ cdef void potentials(
         sums[c] = splat(0)
     while start < count:
         panels = <real*>rows.cells + start * d
+        clear_batch(centers, 0, squares)
         if incomplete:
-            tile_batch(OBSERVED_SQUARE, panels, d, centers, 0, d, squares)
+            add_slices(OBSERVED_SQUARE, panels, d, centers, 0, 0, d, squares)
         else:
-            tile_batch(SQUARE, panels, d, centers, 0, d, squares)
+            add_slices(SQUARE, panels, d, centers, 0, 0, d, squares)
         for p in range(TILE_PANELS):
             at = start + p * LANES
             gap = vmin(load(<real*>gaps + at), squares[p])

@@ -6,8 +6,12 @@ cdef struct Panels:
     void* cells
     void* norms
 
+cdef enum:
+    STRETCH = 512           # columns to a list of missing cells
+
 cdef struct PanelKernels:
     Py_ssize_t lanes, tile_rows, cell_bytes
+    bint lists_gaps         # each tile's cells are followed by lists of the missing ones
     # Fill panel number `panel` with (row - origin), from `count` <= lanes row-major rows.
     void (*pack)(
         const double* rows, Py_ssize_t count, Py_ssize_t d, const double* origin,
@@ -23,3 +27,12 @@ cdef struct PanelKernels:
     void (*gather)(
         Panels source, Py_ssize_t d, const int32_t* listed, Py_ssize_t count, Panels target
     ) noexcept nogil
+
+
+cdef inline Py_ssize_t listing_size(Py_ssize_t d) noexcept nogil:
+    """A row's room for lists, in doubles: 16 bits for each cell and each list, and a count."""
+    return (d + d // STRETCH) // 4 + 2
+
+
+cdef inline Py_ssize_t row_bytes(const PanelKernels* kernels, Py_ssize_t d) noexcept nogil:
+    return (d + kernels.lists_gaps * listing_size(d)) * kernels.cell_bytes

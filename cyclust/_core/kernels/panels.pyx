@@ -3,25 +3,13 @@
 from cpython.pycapsule cimport PyCapsule_New
 from libc.string cimport memset
 
-from cyclust._core.kernels.tile cimport SLICE
+from cyclust._core.kernels.filling cimport fill_panel, squared_lengths
 from cyclust._core.kernels.vector cimport (
     LANES, MOST_LANES, TILE_PANELS, choose, equal, load, load_difference, load_first, load_indices,
-    mask, or_zero, permute, real, splat, store, transpose, vec,
+    mask, permute, real, splat, store, transpose, vec,
 )
 from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.sizes cimport ceil_div, round_up
-
-
-cdef inline vec squared_lengths(const real* cells, Py_ssize_t d) noexcept nogil:
-    cdef vec x, part, sums = splat(0)
-    cdef Py_ssize_t start, j
-    for start from 0 <= start < d by SLICE:
-        part = splat(0)
-        for j in range(start, min(start + SLICE, d)):
-            x = or_zero(load(cells + j * LANES))
-            part = part + x * x
-        sums = sums + part
-    return sums
 
 
 cdef void pack(
@@ -29,25 +17,7 @@ cdef void pack(
     Panels target, Py_ssize_t panel,
 ) noexcept nogil:
     cdef real* cells = <real*>target.cells + panel * d * LANES
-    cdef vec[MOST_LANES] square
-    cdef Py_ssize_t i, j, start
-    if count < LANES:
-        memset(cells, 0, d * LANES * sizeof(real))
-        for i in range(count):
-            for j in range(d):
-                cells[j * LANES + i] = rows[i * d + j] - origin[j]
-    elif d < LANES:
-        for j in range(d):
-            for i in range(LANES):
-                cells[j * LANES + i] = rows[i * d + j] - origin[j]
-    else:
-        for start from 0 <= start < d by LANES:
-            j = min(start, d - LANES)   # the last square overlaps the one before
-            for i in range(LANES):
-                square[i] = load_difference(rows + i * d + j, origin + j)
-            transpose(square)
-            for i in range(LANES):
-                store(cells + (j + i) * LANES, square[i])
+    fill_panel(rows, count, d, origin, cells)
     store(<real*>target.norms + panel * LANES, squared_lengths(cells, d))
 
 
@@ -129,6 +99,6 @@ cdef void gather(
 
 
 cdef PanelKernels kernels = PanelKernels(
-    LANES, LANES * TILE_PANELS, sizeof(real), pack, pack_in_place, gather
+    LANES, LANES * TILE_PANELS, sizeof(real), False, pack, pack_in_place, gather
 )
 table = PyCapsule_New(&kernels, NULL, NULL)

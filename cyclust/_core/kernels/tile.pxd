@@ -18,6 +18,7 @@
 from cyclust._core.kernels.vector cimport (
     LANES, TILE_PANELS, choose, load, observed, or_zero, real, splat, vabs, vec, vmax,
 )
+from cyclust._core.runtime.cache cimport prefetch_later
 
 
 cdef enum:
@@ -87,9 +88,13 @@ cdef inline void fill_tile(vec* sums, vec value) noexcept nogil:
 
 cdef inline void tile(
     Term term, const real* panels, Py_ssize_t d, Others others, Py_ssize_t first,
-    Py_ssize_t start, Py_ssize_t stop, vec* sums,
+    Py_ssize_t start, Py_ssize_t stop, bint look_ahead, vec* sums,
 ) noexcept nogil:
-    """Add columns start..stop to sums[o * TILE_PANELS + p], for other first + o and panel p."""
+    """Add columns start..stop to sums[o * TILE_PANELS + p], for other first + o and panel p.
+
+    With `look_ahead`, a constant, the calls of a batch fetch the next slice between them.
+    """
+    cdef const real* ahead = panels + <size_t>first // TILE_OTHERS % TILE_PANELS * d * LANES
     cdef const real* other[TILE_OTHERS]
     cdef vec[4] x
     cdef vec y
@@ -98,6 +103,9 @@ cdef inline void tile(
     for o in range(TILE_OTHERS):
         other[o] = other_at(others, first + o, d)
     for j in range(start, stop):
+        if look_ahead:
+            prefetch_later(ahead + j * LANES, SLICE * sizeof(vec))
+            prefetch_later(other[0] + j * LANES, SLICE * sizeof(vec))
         for p in range(TILE_PANELS):
             x[p] = load(panels + (p * d + j) * LANES)
         for o in range(TILE_OTHERS):
@@ -115,24 +123,29 @@ cdef inline void join_tiles(Term term, const vec* a, const vec* b, vec* out) noe
             out[i] = a[i] + b[i]
 
 
-cdef inline void tile_batch(
+cdef inline void clear_batch(Others others, Py_ssize_t batch, vec* out) noexcept nogil:
+    cdef Py_ssize_t first
+    for first from 0 <= first < min(others.count - batch, <Py_ssize_t>BATCH) by TILE_OTHERS:
+        fill_tile(out + first * TILE_PANELS, splat(0))
+
+
+cdef inline void add_slices(
     Term term, const real* panels, Py_ssize_t d, Others others, Py_ssize_t batch,
-    Py_ssize_t stop, vec* out,
+    Py_ssize_t begin, Py_ssize_t end, vec* out,
 ) noexcept nogil:
-    """Set out[o * TILE_PANELS + p] to the sum over columns 0..stop, for others batch + o.
+    """Add columns begin..end to out[o * TILE_PANELS + p], for others batch + o.
 
     Each slice serves the whole batch before the next is read, and is summed from zero, which keeps
     rounding errors small.
     """
     cdef vec[TILE_SUMS] sums
     cdef vec* target
-    cdef Py_ssize_t start, first
-    for first from 0 <= first < min(others.count - batch, <Py_ssize_t>BATCH) by TILE_OTHERS:
-        fill_tile(out + first * TILE_PANELS, splat(0))
-    for start from 0 <= start < stop by SLICE:
+    cdef Py_ssize_t start, stop, first
+    for start from begin <= start < end by SLICE:
+        stop = min(start + SLICE, end)
         for first from 0 <= first < min(others.count - batch, <Py_ssize_t>BATCH) by TILE_OTHERS:
             fill_tile(sums, splat(0))
-            tile(term, panels, d, others, batch + first, start, min(start + SLICE, stop), sums)
+            tile(term, panels, d, others, batch + first, start, stop, others.packed, sums)
             target = out + first * TILE_PANELS
             join_tiles(term, target, sums, target)
 
@@ -145,14 +158,15 @@ cdef inline void leading_slices(
     Term term, const real* panels, Py_ssize_t d, Others others, Py_ssize_t batch, vec* partial
 ) noexcept nogil:
     if d > SLICE:
-        tile_batch(term, panels, d, others, batch, last_slice(d), partial)
+        clear_batch(others, batch, partial)
+        add_slices(term, panels, d, others, batch, 0, last_slice(d), partial)
 
 
 cdef inline void finish_tile(
     Term term, const real* panels, Py_ssize_t d, Others others, Py_ssize_t first,
     const vec* partial, vec* sums,
 ) noexcept nogil:
-    tile(term, panels, d, others, first, last_slice(d), d, sums)
+    tile(term, panels, d, others, first, last_slice(d), d, False, sums)
     if d > SLICE:
         join_tiles(term, sums, partial + first % BATCH * TILE_PANELS, sums)
 

@@ -64,6 +64,7 @@ typedef int mask;
 #define splat(x) ((real)(x))
 #define less(a, b) ((a) < (b))
 #define equal(a, b) ((a) == (b))
+#define same_bits(a, b) ((a) == (b) && !signbit(a) == !signbit(b))
 #define choose(m, a, b) ((m) ? (a) : (b))
 #define lanes_of(m) ((unsigned)(m))
 #define vabs(a) ((real)fabs(a))
@@ -101,17 +102,21 @@ PRIMITIVE void store_indices(int32_t* to, vec v) {
 #ifdef __AVX512F__
 #ifdef CYCLUST_F32
 typedef __mmask16 mask;
+#define EQUAL_INTEGERS _mm512_cmpeq_epi32_mask
 #else
 typedef __mmask8 mask;
+#define EQUAL_INTEGERS _mm512_cmpeq_epi64_mask
 #endif
 PRIMITIVE mask less(vec a, vec b) { return SUFFIXED(_mm512_cmp, _mask)(a, b, _CMP_LT_OQ); }
 PRIMITIVE mask equal(vec a, vec b) { return SUFFIXED(_mm512_cmp, _mask)(a, b, _CMP_EQ_OQ); }
+PRIMITIVE mask same_bits(vec a, vec b) { return EQUAL_INTEGERS((__m512i)a, (__m512i)b); }
 PRIMITIVE vec choose(mask m, vec a, vec b) { return X86(mask_mov)(b, m, a); }
 PRIMITIVE unsigned lanes_of(mask m) { return m; }
 #else
 typedef bits_vec mask;
 PRIMITIVE mask less(vec a, vec b) { return (mask)(a < b); }
 PRIMITIVE mask equal(vec a, vec b) { return (mask)(a == b); }
+PRIMITIVE mask same_bits(vec a, vec b) { return (mask)((bits_vec)a == (bits_vec)b); }
 PRIMITIVE vec choose(mask m, vec a, vec b) { return (vec)((m & (mask)a) | (~m & (mask)b)); }
 PRIMITIVE unsigned lanes_of(mask m) {
 #ifdef X86

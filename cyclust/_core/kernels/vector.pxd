@@ -41,6 +41,7 @@ cdef extern from "vector.h" nogil:
 
     mask less(vec a, vec b)     # false where either is NaN
     mask equal(vec a, vec b)
+    mask same_bits(vec a, vec b)    # tells -0 from 0
     mask only_first(int count)  # of the lanes
     mask both(mask a, mask b)
     mask either(mask a, mask b)
@@ -69,6 +70,10 @@ cdef inline vec load_wide(const stored* cells) noexcept nogil:
     for i in range(LANES):
         wide[i] = cells[i]
     return load(wide)
+
+
+cdef inline void add_to(real* target, vec value) noexcept nogil:
+    store(target, load(target) + value)
 
 
 cdef inline unsigned first_lanes(Py_ssize_t count) noexcept nogil:

@@ -1,4 +1,4 @@
-from cyclust._core.kernels.panels cimport PanelKernels, Panels
+from cyclust._core.kernels.panels cimport PanelKernels, Panels, row_bytes
 from cyclust._core.runtime.cpu cimport Precision
 from cyclust._core.runtime.matrix cimport Matrix
 from cyclust._core.runtime.memory cimport Scratch
@@ -48,5 +48,7 @@ cdef inline Panels panels_from(
     const Packed* packed, Panels panels, Py_ssize_t first
 ) noexcept nogil:
     """Skip `first` rows, a whole number of panels."""
-    cdef Py_ssize_t skipped = first * packed.kernels.cell_bytes
-    return Panels(<char*>panels.cells + skipped * packed.X.d, <char*>panels.norms + skipped)
+    return Panels(
+        <char*>panels.cells + first * row_bytes(packed.kernels, packed.X.d),
+        <char*>panels.norms + first * packed.kernels.cell_bytes,
+    )

@@ -32,9 +32,11 @@ cdef Packed new_packed(
 
 
 cdef Panels take_panels(const Packed* packed, Py_ssize_t count, Scratch* scratch) noexcept nogil:
-    cdef Py_ssize_t size = packed.kernels.cell_bytes
     count = round_up(count, packed.kernels.tile_rows)
-    return Panels(take(scratch, count, packed.X.d * size), take(scratch, count, size))
+    return Panels(
+        take(scratch, count, row_bytes(packed.kernels, packed.X.d)),
+        take(scratch, count, packed.kernels.cell_bytes),
+    )
 
 
 cdef Stage* take_stages(const Packed* packed, Py_ssize_t count, Scratch* scratch) noexcept nogil:

@@ -7,6 +7,7 @@ of its rows is flat over the shared columns.
 from libc.math cimport NAN, fabs, isnan, sqrt
 
 from cyclust._core.kernels.gaps cimport GapKernels
+from cyclust._core.kernels.panels cimport row_bytes
 from cyclust._core.kernels.reranking cimport Ranks, RerankingKernels
 from cyclust._core.kernels.strips cimport DIRECT_COLUMNS, Measure, Unsettled
 from cyclust._core.rows.given cimport condensed_index, given_distance
@@ -64,7 +65,7 @@ cdef Status open_pairs(
         packed.origin = <double*>take_zeros(keep, X.d, sizeof(double))
     if keep.failed:
         return NO_MEMORY
-    if n * X.d * packed.kernels.cell_bytes > (SMALL_COPY if X.single else LARGEST_COPY):
+    if n * row_bytes(packed.kernels, X.d) > (SMALL_COPY if X.single else LARGEST_COPY):
         return OK
     return keep_packed(packed, keep)
 

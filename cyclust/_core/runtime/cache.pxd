@@ -8,11 +8,14 @@ cdef extern from * nogil:
         __builtin_prefetch((void*)((size_t)base + offset));
         __asm__ volatile("");
     }
+    #define prefetch_later(base, at) __builtin_prefetch((void*)((size_t)(base) + (at)), 0, 2)
     #else
+    #define prefetch_later(base, at)
     #define prefetch_line(base, offset)
     #endif
     """
     void prefetch_line(const void* base, Py_ssize_t offset)
+    void prefetch_later(const void* base, Py_ssize_t offset)    # into the second-level cache
 
 cdef enum:
     LOOK_AHEAD = 4096       # bytes, for a loop that reads memory in order

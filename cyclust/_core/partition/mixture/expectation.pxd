@@ -43,7 +43,6 @@ cdef struct Desk:
     Sheet sheet
     Slate slate
     double* buffer
-    int32_t* incomplete     # rows of the block
 
 # The pass over rows in memory. It must not move once it is open.
 cdef struct Expectation:

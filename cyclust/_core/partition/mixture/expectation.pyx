@@ -1,7 +1,7 @@
 """The pass of EM: score a block of rows, turn the scores into memberships, and sum the moments.
 
 Memberships live no longer than their block, and all but narrow rows are packed as they are read.
-Rows go through the tile, except that those whose missing cells depend on the others go one by one.
+Rows whose missing cells depend on the others are listed on a slate, and filled in one by one.
 """
 
 from libc.math cimport isnan
@@ -9,11 +9,10 @@ from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
 from cyclust._core.kernels.conditionals cimport (
-    ConditionalKernels, coupled, group_size, system_size, triangle,
+    BATCH_ROWS, UNPOLLED_COLUMNS, ConditionalKernels, coupled, group_size, system_size,
 )
 from cyclust._core.kernels.deviations cimport (
-    INCOMPLETE, PRODUCTS, SQUARES, DeviationKernels, Moments, Summing, aligns_rows, line_start,
-    moments_of,
+    INCOMPLETE, PRODUCTS, SQUARES, DeviationKernels, Moments, Summing, aligns_rows, moments_of,
 )
 from cyclust._core.kernels.gaussians cimport MOST_ROWS, NARROW, GaussianKernels
 from cyclust._core.linalg.vectors cimport add_multiple, set_zero
@@ -23,7 +22,7 @@ from cyclust._core.rows.reading cimport exact, keep_working
 from cyclust._core.runtime.cpu cimport F64, load_kernels
 from cyclust._core.runtime.matrix cimport row_range
 from cyclust._core.runtime.memory cimport (
-    new_scratch, release, take, take_doubles, take_indices, take_labels, take_zeros,
+    new_scratch, release, take, take_doubles, take_labels, take_zeros,
 )
 from cyclust._core.runtime.sizes cimport clamp, round_up
 from cyclust._core.runtime.status cimport NO_MEMORY, OK
@@ -34,13 +33,8 @@ cdef const DeviationKernels* moments = <const DeviationKernels*>load_kernels("de
 cdef const ConditionalKernels* gaps = <const ConditionalKernels*>load_kernels("conditionals", F64)
 
 cdef enum:
-    UNPOLLED_COLUMNS = 32
     FETCHED_BYTES = 1 << 17
     KEPT_CELLS = 1 << 22
-
-
-cdef inline Py_ssize_t groups_size(Py_ssize_t k, Py_ssize_t d, bint oriented) noexcept nogil:
-    return round_up(k, gaps.lanes) * group_size(d, oriented)
 
 
 cdef inline Py_ssize_t block_rows(Py_ssize_t k, Py_ssize_t d, bint oriented) noexcept nogil:
@@ -65,6 +59,19 @@ cdef Sheet new_sheet(
     return sheet
 
 
+cdef Slate new_slate(
+    const double* groups, Py_ssize_t rows, Py_ssize_t d, bint oriented, Scratch* keep
+) noexcept nogil:
+    cdef Py_ssize_t vector = gaps.lanes * sizeof(double)
+    return Slate(
+        keep.run, groups, NULL, take_labels(keep, rows), 0, take_labels(keep, rows + 1),
+        take_labels(keep, rows * d), <double*>take_zeros(keep, gaps.lanes * padded(d), vector),
+        <double*>take(keep, system_size(d), vector),
+        <double*>take(keep, group_size(d, oriented), vector),
+        <double*>take_zeros(keep, BATCH_ROWS * padded(d) * oriented, vector),
+    )
+
+
 cdef void open_expectation(
     Expectation* state, const Matrix* X, Py_ssize_t k, bint oriented, Py_ssize_t n_empty,
     Scratch* keep,
@@ -79,7 +86,7 @@ cdef void open_expectation(
     state.slabs = new_slabs(&state.packed, rows, statistics_size(k, d, oriented), keep)
     state.desks = <Desk*>take(keep, keep.run.n_threads, sizeof(Desk))
     if X.incomplete and coupled(oriented, n_empty):
-        state.groups = take_doubles(keep, groups_size(k, d, oriented))
+        state.groups = take_doubles(keep, round_up(k, gaps.lanes) * group_size(d, oriented))
     elif X.incomplete:
         state.absences = take_doubles(keep, k * padded(d))
     if not state.desks:
@@ -90,11 +97,7 @@ cdef void open_expectation(
         desk.sheet = new_sheet(rows, k, d, oriented, keep)
         desk.buffer = take_doubles(keep, rows * d)
         if state.groups:
-            desk.incomplete = take_labels(keep, rows)
-            desk.slate.groups, desk.slate.missing = state.groups, take_indices(keep, d)
-            desk.slate.gaps = take_doubles(keep, d * gaps.lanes)
-            desk.slate.moments = take_doubles(keep, groups_size(k, d, oriented))
-            desk.slate.system = take_doubles(keep, system_size(d) * gaps.lanes)
+            desk.slate = new_slate(state.groups, rows, d, oriented, keep)
 
 
 cdef Status keep_rows(Expectation* state, Scratch* keep) noexcept nogil:
@@ -131,53 +134,33 @@ cdef void interleave_task(void* data, Py_ssize_t c, int thread) noexcept nogil:
 
 
 cdef Py_ssize_t list_incomplete(
-    const double* rows, Py_ssize_t count, Py_ssize_t d, int32_t* listed
+    const Expectation* state, Slate* slate, const double* rows, Py_ssize_t count
 ) noexcept nogil:
-    cdef Py_ssize_t i, found = 0
+    """And count them. A few complete rows among them are not worth a tile of their own."""
+    cdef Py_ssize_t d = state.model.d, i, found = 0
+    cdef bint fills = state.request == EXPECTED or state.request == TOTALS
     for i in range(count):
-        listed[found] = i
+        slate.listed[found] = i
         found += exact.scan(rows + i * d, d).incomplete
+    if fills and state.model.oriented and (count - found) * 100 < count * min(d, 60):
+        found = count
+        for i in range(count):
+            slate.listed[i] = i
+    slate.rows, slate.count = rows, found
+    if fills or not state.given:
+        list_columns(&state.model, slate)
     return found
 
 
-cdef bint take_up(const Expectation* state, Slate* slate, const double* row) noexcept nogil:
-    """List the row's missing cells, other than those of constant columns. False to give up."""
-    cdef const Gaussians* model = &state.model
-    cdef Py_ssize_t j, step = model.d + 1 if model.oriented else 1
-    slate.row, slate.n_missing = row, 0
-    for j in range(model.d):
-        if isnan(row[j]) and model.roots[j * step]:
-            slate.missing[slate.n_missing] = j
-            slate.n_missing += 1
-    if slate.n_missing > UNPOLLED_COLUMNS or (model.oriented and model.d > 8 * UNPOLLED_COLUMNS):
-        return not stopped(state.slabs.run)
-    return True
-
-
-cdef void add_expected(
-    const Expectation* state, Desk* desk, const double* rows, Py_ssize_t count, double* records
-) noexcept nogil:
-    cdef const Gaussians* model = &state.model
-    cdef Py_ssize_t d = model.d, lanes = gaps.lanes, t, row, c, i, j
-    cdef const Sheet* sheet = &desk.sheet
-    cdef const double* summed
-    cdef Moments out
-    set_zero(desk.slate.moments, groups_size(model.k, d, model.oriented))
-    for t in range(count):
-        row = desk.incomplete[t]
-        if sheet.factors[row] and take_up(state, &desk.slate, rows + row * d):
-            gaps.add(model, &desk.slate, sheet.scores + row, sheet.stride, sheet.factors[row])
-    for c in range(model.k):
-        summed = desk.slate.moments + (c - c % lanes) * group_size(d, model.oriented) + c % lanes
-        out = moments_of(records, c, d, model.oriented)
-        out.weight[0] += summed[0]
-        for i in range(d):
-            out.sums[i] += summed[(1 + i) * lanes]
-            if model.oriented:
-                for j in range(i + 1):
-                    out.squares[line_start(i) + j] += summed[(1 + d + triangle(i, j)) * lanes]
-            else:
-                out.squares[i] += summed[(1 + d + i) * lanes]
+cdef void list_columns(const Gaussians* model, Slate* slate) noexcept nogil:
+    cdef Py_ssize_t d = model.d, step = d + 1 if model.oriented else 1, t, j, found = 0
+    cdef const double* row
+    for t in range(slate.count):
+        row, slate.starts[t] = slate.rows + slate.listed[t] * d, found
+        for j in range(d):
+            slate.columns[found] = j
+            found += (isnan(row[j]) != 0) & (model.roots[j * step] != 0)
+    slate.starts[slate.count] = found
 
 
 cdef void add_absent(const Gaussians* model, double* records) noexcept nogil:
@@ -209,21 +192,17 @@ cdef void write_verdicts(
 
 
 cdef void weigh(
-    const Expectation* state, Desk* desk, const double* rows, Py_ssize_t n_incomplete,
-    double* totals,
+    const Expectation* state, Desk* desk, Py_ssize_t n_incomplete, double* totals
 ) noexcept nogil:
     """Set the memberships of a block."""
     cdef const Gaussians* model = &state.model
     cdef Sheet* sheet = &desk.sheet
-    cdef Py_ssize_t t, row
     if n_incomplete < sheet.count:
         tiles.score(model, sheet)
     else:
         set_zero(sheet.scores, model.k * sheet.stride)
-    for t in range(n_incomplete):
-        row = desk.incomplete[t]
-        if take_up(state, &desk.slate, rows + row * model.d):
-            gaps.score(model, &desk.slate, sheet.scores + row, sheet.stride)
+    if n_incomplete:
+        gaps.score(model, &desk.slate, sheet)
     tiles.normalize(model.k, sheet, totals)
     if state.request == CENSUS or state.verdicts.labels:
         tiles.label(model.k, sheet)
@@ -249,9 +228,9 @@ cdef void add_moments(
         moments.add_rows(model, sheet, rows, INCOMPLETE, records)
         return
     if n_incomplete and state.request == EXPECTED:
-        add_expected(state, desk, rows, n_incomplete, records)
+        gaps.add(model, &desk.slate, sheet, records)
     for t in range(n_incomplete):
-        sheet.factors[desk.incomplete[t]] = 0
+        sheet.factors[desk.slate.listed[t]] = 0
     if model.d <= NARROW and not n_incomplete:
         moments.add_panels(model, sheet, summing == PRODUCTS, records)
     elif n_incomplete < sheet.count:
@@ -271,11 +250,11 @@ cdef void add_block(void* data, const Block* block, double* sums) noexcept nogil
     if X.incomplete or (X.d > NARROW and state.request != TOTALS):
         rows = exact.read(X, block.first, block.count, desk.buffer)
     if state.groups:
-        n_incomplete = list_incomplete(rows, block.count, X.d, desk.incomplete)
+        n_incomplete = list_incomplete(state, &desk.slate, rows, block.count)
     if state.given:
         memcpy(sheet.labels, state.given + block.first, block.count * sizeof(int32_t))
     else:
-        weigh(state, desk, rows, n_incomplete, sums)
+        weigh(state, desk, n_incomplete, sums)
     if state.request == TOTALS:
         write_verdicts(state.verdicts, state.model.k, sheet, block.first)
     else:
