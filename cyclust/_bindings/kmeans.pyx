@@ -18,7 +18,6 @@ from cyclust._core.partition.seeding cimport (
 )
 from cyclust._core.partition.sharing cimport center_distances
 from cyclust._core.partition.source cimport Source
-from cyclust._core.rows.survey cimport scale_for
 from cyclust._core.runtime.matrix cimport Matrix
 from cyclust._core.runtime.status cimport TOO_FEW_ROWS, Status
 
@@ -54,42 +53,34 @@ def kmeans(Rows rows, k, init, n_init, refine, max_iter, tol, seed, Call call):
     return labels, centers, *outcome(&fit, k, status, call)
 
 
-cdef Matrix beside(Rows rows, const double[:, ::1] centers):
-    """Rows of zeros have no size of their own, so they take that of the centres."""
-    cdef Matrix X = rows.matrix
-    if not rows.peak:
-        X.scale = scale_for(np.abs(centers).max())
-    return X
-
-
 def assign(Rows rows, const double[:, ::1] centers, Call call):
-    cdef Matrix X = beside(rows, centers)
+    cdef const Matrix* X = &rows.matrix
     cdef int32_t[::1] labels = np.empty(X.n, np.int32)
     cdef Status status
     with nogil:
-        status = search.assign(&X, &centers[0, 0], centers.shape[0], &labels[0], &call.run)
+        status = search.assign(X, &centers[0, 0], centers.shape[0], &labels[0], &call.run)
     call.check(status)
     return labels.base
 
 
 def distances(Rows rows, const double[:, ::1] centers, Call call):
     """From each row to each centre."""
-    cdef Matrix X = beside(rows, centers)
+    cdef const Matrix* X = &rows.matrix
     require_memory(8.0 * X.n * centers.shape[0])
     cdef double[:, ::1] out = np.empty((X.n, centers.shape[0]))
     cdef Status status
     with nogil:
-        status = center_distances(&X, &centers[0, 0], centers.shape[0], &out[0, 0], &call.run)
+        status = center_distances(X, &centers[0, 0], centers.shape[0], &out[0, 0], &call.run)
     call.check(status)
     return out.base
 
 
 def inertia(Rows rows, const double[:, ::1] centers, Call call):
-    cdef Matrix X = beside(rows, centers)
+    cdef const Matrix* X = &rows.matrix
     cdef double found = 0
     cdef Status status
     with nogil:
-        status = measure_inertia(&X, &centers[0, 0], centers.shape[0], &found, &call.run)
+        status = measure_inertia(X, &centers[0, 0], centers.shape[0], &found, &call.run)
     call.check(status)
     return found
 

@@ -9,4 +9,3 @@ cdef class Rows:
     cdef Matrix matrix
     cdef Scratch keep
     cdef object cells, weights, owner
-    cdef readonly double peak   # the largest magnitude of a cell

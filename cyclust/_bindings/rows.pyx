@@ -5,7 +5,7 @@ import numpy as np
 from cyclust._bindings.calls cimport Call
 from cyclust._core.rows.ranks cimport replace_by_ranks
 from cyclust._core.rows.reading cimport copy_row
-from cyclust._core.rows.survey cimport scale_for, survey_with_peak
+from cyclust._core.rows.survey cimport scale_for, survey
 from cyclust._core.runtime.matrix cimport (
     ABSOLUTE_CORRELATION, CHEBYSHEV, CONDENSED, CORRELATION, COSINE, EUCLIDEAN, MANHATTAN,
     PRECOMPUTED, SPEARMAN, SQUARED_EUCLIDEAN, dense_matrix, is_spherical, row_range,
@@ -60,7 +60,7 @@ cdef class Rows:
             self.matrix.weights = &weights[0]
         self.keep = new_scratch(&call.run)
         with nogil:
-            status = survey_with_peak(&self.matrix, &self.keep, &self.peak)
+            status = survey(&self.matrix, &self.keep)
         self.keep.run = NULL
         call.check(status)
 
@@ -78,6 +78,10 @@ cdef class Rows:
     @property
     def incomplete(self):
         return self.matrix.incomplete
+
+    @property
+    def peak(self):
+        return self.matrix.peak
 
     @property
     def scale(self):
@@ -118,10 +122,10 @@ cdef class Frame(Rows):
     def __init__(self, Py_ssize_t n, str metric, bint single, bint incomplete, double peak, origin):
         cdef double scale = 1 if is_spherical(METRICS[metric]) else scale_for(peak)
         cdef const double[::1] working = origin * scale
-        self.cells, self.metric, self.peak = working, metric, peak
+        self.cells, self.metric = working, metric
         self.matrix = Matrix(
             &working[0], single, n, working.shape[0], 0, 1, NULL, METRICS[metric], incomplete,
-            scale, &working[0], NULL,
+            peak, scale, &working[0], NULL,
         )
 
     def __reduce__(self):
@@ -139,13 +143,13 @@ cdef class Frame(Rows):
         """Some of the rows, in the working units of all. They are not checked again."""
         cdef Rows rows = Rows.__new__(Rows)
         cdef Status status = OK
-        rows.cells, rows.weights, rows.owner, rows.peak = cells, weights, self, self.peak
+        rows.cells, rows.weights, rows.owner = cells, weights, self
         rows.matrix = describe(cells, self.metric)
         if rows.matrix.d != self.matrix.d or (weights is not None and len(weights) != rows.n):
             raise ValueError("a block of X does not have the shape that X declares")
         if weights is not None:
             rows.matrix.weights = &weights[0]
-        rows.matrix.incomplete = self.matrix.incomplete
+        rows.matrix.incomplete, rows.matrix.peak = self.matrix.incomplete, self.matrix.peak
         rows.matrix.scale, rows.matrix.origin = self.matrix.scale, self.matrix.origin
         if rows.matrix.metric == SPEARMAN:
             rows.keep = new_scratch(&call.run)

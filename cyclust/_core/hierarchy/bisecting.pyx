@@ -9,7 +9,7 @@ from cyclust._core.hierarchy.dendrogram cimport stopped_at
 from cyclust._core.hierarchy.division cimport Cluster, divide_all, record_split
 from cyclust._core.hierarchy.two_means cimport TwoMeans, is_one_chunk, new_two_means, two_means
 from cyclust._core.rows.reading cimport exact, rows_per_read
-from cyclust._core.runtime.matrix cimport EUCLIDEAN, dense_matrix, row_range
+from cyclust._core.runtime.matrix cimport EUCLIDEAN, dense_matrix, row_range, stored
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take, take_doubles
 from cyclust._core.runtime.sizes cimport ceil_div
 from cyclust._core.runtime.status cimport OK, STOPPED
@@ -18,10 +18,6 @@ from cyclust._core.runtime.threads cimport parallel_for, stopped
 cdef enum:
     SMALL_COPY = 1 << 22        # cells; up to here float32 rows are copied as float64
     TASK_CELLS = 1 << 19
-
-ctypedef fused stored:
-    float
-    double
 
 cdef struct Bisecting:
     const Matrix* X

@@ -13,7 +13,7 @@ from cyclust._core.kernels.boxes cimport MOST_COLUMNS, BoxKernels, box_of, first
 from cyclust._core.kernels.shortlists cimport NOBODY
 from cyclust._core.runtime.cpu cimport F64, load_kernels
 from cyclust._core.runtime.memory cimport take_doubles, take_labels
-from cyclust._core.runtime.random cimport Random, random_bits
+from cyclust._core.runtime.selection cimport select
 from cyclust._core.runtime.sizes cimport ceil_div
 from cyclust._core.runtime.status cimport NO_MEMORY, OK
 from cyclust._core.runtime.threads cimport parallel_for
@@ -40,33 +40,6 @@ cdef inline int32_t tag_of(double key) noexcept nogil:
     cdef uint64_t bits
     memcpy(&bits, &key, 8)
     return bits & INT32_MAX
-
-
-cdef void select(double* keys, Py_ssize_t count, Py_ssize_t rank) noexcept nogil:
-    """Bring the `rank` least of some distinct keys to the front (Hoare's FIND, branch-free)."""
-    cdef Random rng = Random(count)
-    cdef Py_ssize_t i, below
-    cdef double key, pivot, a, b
-    while 0 < rank < count:
-        i = (random_bits(&rng) >> 32) * count >> 32
-        a, b = keys[i], keys[count - 1 - i]
-        pivot = max(min(a, b), min(max(a, b), keys[count // 2]))
-        below = 0
-        for i in range(count):
-            key = keys[i]
-            keys[i] = keys[below]
-            keys[below] = key
-            below += key < pivot
-        if below >= rank:
-            count = below
-        elif below:
-            keys, count, rank = keys + below, count - below, rank - below
-        else:
-            i = 0
-            while keys[i] != pivot:
-                i += 1
-            keys[i], keys[0] = keys[0], keys[i]
-            keys, count, rank = keys + 1, count - 1, rank - 1
 
 
 cdef inline void empty_box(double* box, Py_ssize_t d) noexcept nogil:

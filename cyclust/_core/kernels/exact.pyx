@@ -9,11 +9,11 @@ from cpython.pycapsule cimport PyCapsule_New
 from libc.math cimport NAN, fabs, frexp, isnan, ldexp, sqrt
 
 from cyclust._core.kernels.vector cimport (
-    LANES, MOST_LANES, choose, either, equal, lane, less, load, load_first, load_wide, observed,
-    only_first, or_zero, real, splat, store, stored, total, transpose, vabs, vec, vmax,
+    LANES, MOST_LANES, choose, either, equal, lane, less, load, load_upto, load_wide, observed,
+    only_first, or_zero, real, splat, store, total, transpose, vabs, vec, vmax,
 )
 from cyclust._core.runtime.cache cimport LOOK_AHEAD, prefetch
-from cyclust._core.runtime.matrix cimport COSINE, is_spherical
+from cyclust._core.runtime.matrix cimport COSINE, is_spherical, stored
 
 cdef enum:
     RANKED_VECTORS = 48
@@ -91,11 +91,6 @@ cdef const double* read(
         for i in range(count):
             normalize(buffer + i * X.d, X.d, X.metric != COSINE)
     return buffer
-
-
-cdef inline vec load_upto(const double* cells, Py_ssize_t j, Py_ssize_t d) noexcept nogil:
-    """The vector at column j, with zeros past column d."""
-    return load_first(<const real*>cells + j, min(d - j, <Py_ssize_t>LANES))
 
 
 cdef inline vec load_last(const double* cells, Py_ssize_t j, Py_ssize_t d) noexcept nogil:

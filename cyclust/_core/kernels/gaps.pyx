@@ -22,7 +22,7 @@ from cyclust._core.kernels.tile cimport (
     clear_batch,
 )
 from cyclust._core.kernels.vector cimport (
-    LANES, TILE_PANELS, both, choose, first_lanes, lanes_of, less, load, load_first, lowest_bit,
+    LANES, TILE_PANELS, both, choose, first_lanes, lanes_of, less, load, load_upto, lowest_bit,
     mask, observed, real, same_bits, splat, store, vec, vmin, vsqrt,
 )
 from cyclust._core.runtime.matrix cimport CHEBYSHEV, COSINE, MANHATTAN, Matrix, Metric, is_spherical
@@ -62,7 +62,7 @@ cdef inline Py_ssize_t list_missing(
     for start from 0 <= start < count by 64:
         missing = 0
         for j from start <= j < min(start + 64, count) by LANES:
-            x = load_first(cells + j, min(count - j, <Py_ssize_t>LANES))
+            x = load_upto(cells, j, count)
             missing |= <uint64_t>(lanes_of(observed(x)) ^ first_lanes(LANES)) << (j - start)
         while missing:
             listed[found] = start + lowest_bit(missing)

@@ -10,14 +10,11 @@ from libc.math cimport INFINITY, NAN
 
 from cyclust._core.kernels.transcendental cimport vlog2
 from cyclust._core.kernels.vector cimport (
-    LANES, MOST_LANES, choose, lane, less, load, load_first, observed, real, splat, store,
-    times_two_to, total, vabs, vec, vmax, vmin,
+    LANES, MOST_LANES, choose, lane, less, load, load_first, load_upto, load_wide, observed, real,
+    splat, store, times_two_to, total, vabs, vec, vmax, vmin,
 )
 from cyclust._core.runtime.cache cimport prefetch_line
-
-ctypedef fused stored:
-    float
-    double
+from cyclust._core.runtime.matrix cimport stored
 
 cdef struct Terms:
     vec scale, pivot, offset, factor
@@ -28,12 +25,10 @@ cdef enum:
 
 cdef inline vec fetch(const stored* cells, Py_ssize_t room) noexcept nogil:
     """NaN in the lanes from `room` on."""
-    cdef real[MOST_LANES] wide, last
+    cdef real[MOST_LANES] last
     cdef int i
     if room >= LANES:
-        for i in range(LANES):
-            wide[i] = cells[i]
-        return load(wide)
+        return load_wide(cells)
     store(last, splat(NAN))
     for i in range(room):
         last[i] = cells[i]
@@ -92,7 +87,7 @@ cdef inline void sum_across(
         # The stretches are too short for the hardware to foresee: those below, or the next group's.
         ahead = STREAMS * width if top + STREAMS < stop else (start - top) * width + group.count
         for i from 0 <= i < group.count by LANES:
-            pivots = load_first(<real*>group.pivots + i, min(group.count - i, <Py_ssize_t>LANES))
+            pivots = load_upto(group.pivots, i, group.count)
             for s in range(N_SUMS):
                 sums[s] = splat(0) if top == start else load(<real*>&group.sums[s][i])
             for place in range(top, min(top + STREAMS, stop)):

@@ -19,8 +19,9 @@ from cyclust._core.kernels.tile cimport (
 from cyclust._core.kernels.transcendental cimport vexp2, vlog2
 from cyclust._core.kernels.vector cimport (
     LANES, REAL_BYTES, ROUNDOFF, SMALLEST_NORMAL, TILE_PANELS, choose, lanes_of, less, load, mask,
-    real, splat, stored, total, vec, vmin, vsqrt,
+    real, splat, total, vec, vmin, vsqrt,
 )
+from cyclust._core.runtime.matrix cimport stored
 from cyclust._core.runtime.random cimport Random, random_stream, random_unit
 from cyclust._core.runtime.sizes cimport ceil_div, round_up
 

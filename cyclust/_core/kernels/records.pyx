@@ -10,10 +10,10 @@ from libc.math cimport INFINITY, sqrt
 
 from cyclust._core.kernels.vector cimport (
     LANES, both, choose, load, load_first, load_wide, mask, observed, only_first, real, splat,
-    store, stored, total, vec,
+    store, total, vec,
 )
 from cyclust._core.runtime.cache cimport LOOK_AHEAD, prefetch
-from cyclust._core.runtime.matrix cimport weight_of
+from cyclust._core.runtime.matrix cimport stored, weight_of
 
 # What is to be done. Pass it as a constant.
 cdef struct Plan:

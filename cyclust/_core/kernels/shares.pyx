@@ -5,7 +5,7 @@ from cpython.pycapsule cimport PyCapsule_New
 
 from cyclust._core.kernels.transcendental cimport vexp2, vlog2
 from cyclust._core.kernels.vector cimport (
-    LANES, MOST_LANES, SMALLEST_NORMAL, choose, first_lanes, lanes_of, less, load, load_first,
+    LANES, MOST_LANES, SMALLEST_NORMAL, choose, first_lanes, lanes_of, less, load, load_upto,
     or_zero, real, splat, store_first, total, totals, vabs, vec, vmax, vmin,
 )
 
@@ -14,10 +14,6 @@ cdef enum:
     COLUMNS = 256   # of those rows, which stay in the nearest cache
 
 cdef double SUM_TOLERANCE = 0.02    # memberships may have been rounded for a file
-
-
-cdef inline vec load_upto(const double* cells, Py_ssize_t j, Py_ssize_t stop) noexcept nogil:
-    return load_first(<const real*>cells + j, min(stop - j, <Py_ssize_t>LANES))
 
 
 cdef inline vec floored_log2(vec u) noexcept nogil:

@@ -5,6 +5,8 @@
 
 from libc.stdint cimport int32_t, uint64_t
 
+from cyclust._core.runtime.matrix cimport stored
+
 
 cdef extern from "vector.h" nogil:
     ctypedef double real
@@ -58,11 +60,6 @@ cdef extern from "vector.h" nogil:
 cdef enum:
     MOST_LANES = 16
 
-# Cells as a caller keeps them.
-ctypedef fused stored:
-    float
-    double
-
 
 cdef inline vec load_wide(const stored* cells) noexcept nogil:
     cdef real[MOST_LANES] wide
@@ -70,6 +67,11 @@ cdef inline vec load_wide(const stored* cells) noexcept nogil:
     for i in range(LANES):
         wide[i] = cells[i]
     return load(wide)
+
+
+cdef inline vec load_upto(const double* cells, Py_ssize_t j, Py_ssize_t stop) noexcept nogil:
+    """The vector at place j, with zeros from `stop` on. For kernels in float64."""
+    return load_first(<const real*>cells + j, min(stop - j, <Py_ssize_t>LANES))
 
 
 cdef inline void add_to(real* target, vec value) noexcept nogil:

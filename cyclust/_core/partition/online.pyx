@@ -18,7 +18,7 @@ from cyclust._core.partition.smoothing cimport map_kernels
 from cyclust._core.rows.packing cimport panel_kernels
 from cyclust._core.rows.reading cimport exact, project
 from cyclust._core.runtime.cpu cimport F32, F64
-from cyclust._core.runtime.matrix cimport COSINE, is_spherical, weight_of
+from cyclust._core.runtime.matrix cimport COSINE, is_spherical, stored, weight_of
 from cyclust._core.runtime.memory cimport (
     new_scratch, release, take, take_doubles, take_indices, take_zeros,
 )
@@ -26,10 +26,6 @@ from cyclust._core.runtime.random cimport random_below, random_stream
 from cyclust._core.runtime.sizes cimport ceil_div, clamp
 from cyclust._core.runtime.status cimport NO_MEMORY, OK, STOPPED
 from cyclust._core.runtime.threads cimport stopped
-
-ctypedef fused stored:
-    float
-    double
 
 cdef enum:
     MOST_LESSONS = 256

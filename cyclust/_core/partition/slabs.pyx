@@ -7,6 +7,7 @@ summed a block at a time, in row order, and the slabs are added in order.
 from libc.string cimport memcpy, memset
 
 from cyclust._core.rows.packing cimport panels_at, row_at, take_stages
+from cyclust._core.runtime.matrix cimport stored
 from cyclust._core.runtime.memory cimport take, take_doubles
 from cyclust._core.runtime.sizes cimport ceil_div, clamp, merge_step, round_up
 from cyclust._core.runtime.status cimport OK
@@ -17,10 +18,6 @@ cdef enum:
     FEW_SLABS = 4
     MOST_SLABS = 256
     CYCLES_PER_POLL = 1 << 22
-
-ctypedef fused stored:
-    float
-    double
 
 cdef struct Job:
     Slabs* slabs

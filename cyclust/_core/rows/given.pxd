@@ -3,7 +3,7 @@ from cyclust._core.runtime.status cimport Status
 from cyclust._core.runtime.threads cimport Run
 
 # Check given distances, set `incomplete`, and find the largest.
-cdef Status check_distances(Matrix* X, Run* run, double* peak) noexcept nogil
+cdef Status check_distances(Matrix* X, Run* run) noexcept nogil
 
 
 cdef inline Py_ssize_t condensed_index(Py_ssize_t n, Py_ssize_t i, Py_ssize_t j) noexcept nogil:

@@ -55,7 +55,7 @@ cdef void check_band(void* data, Py_ssize_t band, int thread) noexcept nogil:
     (<Job*>data).findings[band] = finding
 
 
-cdef Status check_distances(Matrix* X, Run* run, double* peak) noexcept nogil:
+cdef Status check_distances(Matrix* X, Run* run) noexcept nogil:
     cdef Scratch scratch = new_scratch(run)
     cdef Py_ssize_t band, bands = ceil_div(X.n, BAND)
     cdef Job job = Job(X, <Finding*>take_zeros(&scratch, bands, sizeof(Finding)))
@@ -63,12 +63,13 @@ cdef Status check_distances(Matrix* X, Run* run, double* peak) noexcept nogil:
     if scratch.failed:
         return release(&scratch, NO_MEMORY)
     cdef Status status = parallel_for(run, check_band, &job, bands, 2.0 * X.n * X.n)
+    X.peak = 0
     for band in range(bands):
-        peak[0] = max(peak[0], job.findings[band].peak)
+        X.peak = max(X.peak, job.findings[band].peak)
         flaw = max(flaw, job.findings[band].flaw)
         X.incomplete |= job.findings[band].incomplete
-    if status == OK and peak[0] == INFINITY:
+    if status == OK and X.peak == INFINITY:
         status = INFINITE_CELL
-    elif status == OK and flaw > peak[0] * (1e-3 if X.single else 1e-6):
+    elif status == OK and flaw > X.peak * (1e-3 if X.single else 1e-6):
         status = BAD_DISTANCES
     return release(&scratch, status)

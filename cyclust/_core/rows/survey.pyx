@@ -37,24 +37,19 @@ cdef struct Job:
 
 
 cdef Status survey(Matrix* X, Scratch* keep) noexcept nogil:
-    cdef double peak = 0
-    return survey_with_peak(X, keep, &peak)
-
-
-cdef Status survey_with_peak(Matrix* X, Scratch* keep, double* peak) noexcept nogil:
     cdef Status status
     if X.n < 1 or X.d < 1 or not weights_usable(X):
         return BAD_ARGUMENT
     if is_given(X.metric):
-        status = check_distances(X, keep.run, peak)
-        X.scale = scale_for(peak[0])
+        status = check_distances(X, keep.run)
+        X.scale = scale_for(X.peak)
         return status
-    status = check_rows(X, keep.run, peak)
+    status = check_rows(X, keep.run)
     if status == OK and X.metric == SPEARMAN:
         status = replace_by_ranks(X, keep)
     if status != OK:
         return status
-    X.scale = 1 if is_spherical(X.metric) else scale_for(peak[0])
+    X.scale = 1 if is_spherical(X.metric) else scale_for(X.peak)
     return find_origin(X, keep)
 
 
@@ -62,7 +57,7 @@ cdef Status cover(Matrix* X, const double* centers, Py_ssize_t k, Scratch* keep)
     cdef Scan found = exact.scan(centers, k * X.d)
     if found.incomplete or found.peak == INFINITY:
         return BAD_ARGUMENT
-    if is_spherical(X.metric) or found.peak * X.scale <= 2.0 ** 44:
+    if is_spherical(X.metric) or (X.peak > 0 and found.peak * X.scale <= 2.0 ** 44):
         return OK
     X.scale = scale_for(found.peak)
     return find_origin(X, keep)
@@ -95,7 +90,7 @@ cdef bint weights_usable(const Matrix* X) noexcept nogil:
     return 0 < sum < INFINITY
 
 
-cdef Status check_rows(Matrix* X, Run* run, double* peak) noexcept nogil:
+cdef Status check_rows(Matrix* X, Run* run) noexcept nogil:
     cdef Scratch scratch = new_scratch(run)
     cdef Job job = Job(X, X[0], rows_per_read(X), NULL, NULL)
     cdef Finding all = Finding(0, False, False, False)
@@ -110,7 +105,7 @@ cdef Status check_rows(Matrix* X, Run* run, double* peak) noexcept nogil:
     )
     for thread in range(run.n_threads):
         merge(&all, job.findings[thread])
-    X.incomplete, peak[0] = all.incomplete, all.peak
+    X.incomplete, X.peak = all.incomplete, all.peak
     if status == OK and all.peak == INFINITY:
         status = INFINITE_CELL
     elif status == OK and (all.empty_row or all.flat_row):

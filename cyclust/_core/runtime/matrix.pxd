@@ -5,6 +5,9 @@
 # normalised to length 1 over its observed cells. Centres and distances inside the core are in the
 # same working units. NaN marks a missing cell.
 
+from libc.math cimport INFINITY
+
+
 cdef enum Metric:
     EUCLIDEAN = 0
     MANHATTAN = 1
@@ -17,6 +20,11 @@ cdef enum Metric:
     CONDENSED = 8               # the cells are its upper triangle, `column_stride` apart
     SQUARED_EUCLIDEAN = 9
 
+# Cells as a caller keeps them.
+ctypedef fused stored:
+    float
+    double
+
 cdef struct Matrix:
     const void* cells
     bint single                 # float32 cells
@@ -26,6 +34,7 @@ cdef struct Matrix:
     Metric metric
     # Filled in by `survey`:
     bint incomplete             # some cell is missing
+    double peak                 # the largest magnitude of a cell
     double scale                # a power of two that keeps squares in range; 1 for usual data
     const double* origin        # a point amid the working rows, from which sums are taken
     const double* working       # a row-major copy of the working rows, or NULL; see `keep_working`
@@ -35,7 +44,7 @@ cdef inline Matrix dense_matrix(
     const void* cells, bint single, Py_ssize_t n, Py_ssize_t d, Metric metric
 ) noexcept nogil:
     """Row-major cells, not yet surveyed."""
-    return Matrix(cells, single, n, d, d, 1, NULL, metric, False, 1.0, NULL, NULL)
+    return Matrix(cells, single, n, d, d, 1, NULL, metric, False, INFINITY, 1.0, NULL, NULL)
 
 
 cdef inline Matrix row_range(const Matrix* X, Py_ssize_t first, Py_ssize_t count) noexcept nogil:
