@@ -123,7 +123,7 @@ def test_missing_cells_are_left_out_pair_by_pair(metric):
         replay(tree_of(X, linkage, metric), taken, linkage, atol=1e-13)
 
 
-@pytest.mark.parametrize(("d", "missing"), [(23, 0.1), (140, 0.6)])
+@pytest.mark.parametrize(("d", "missing"), [(23, 0.1), (140, 0.6), (530, 0.05)])
 @pytest.mark.parametrize("shape", ["spikes", "near twins", "far away", "tied"])
 @pytest.mark.parametrize("metric", METRICS)
 def test_no_digits_are_lost_in_the_gaps_of_another_row(metric, shape, d, missing):
@@ -132,6 +132,8 @@ def test_no_digits_are_lost_in_the_gaps_of_another_row(metric, shape, d, missing
         X[np.arange(45), R(0).integers(d, size=45)] *= np.geomspace(1, 1e9, 45)
     if shape == "near twins":
         X = X[np.arange(45) % 4] + X * np.geomspace(1e-4, 0.1, 45)[:, None]
+    if shape == "tied":
+        X *= R(2).choice([-1, 1], X.shape)  # -0.0 is an observed cell
     X[R(1).random(X.shape) < missing] = np.nan
     D = distances(X - 1.7e9 if shape == "far away" and "correlation" in metric else X, metric)
     for linkage in LINKAGES[:3]:

@@ -180,6 +180,13 @@ def test_units_do_not_matter(X):
     assert_allclose(result.memberships, fuzzy_cmeans(THREE_GROUPS, 3, rng=0).memberships, atol=2e-3)
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_a_row_of_zeros_has_the_same_memberships_in_any_unit(unit):
+    centers = np.array([[1.0, 0], [0, 2], [4, 0]])
+    result = quietly(centers * unit, 3, m=2, init=centers * unit, max_iter=0)
+    assert_allclose(result.predict_memberships(np.zeros((1, 2))), [[16 / 21, 4 / 21, 1 / 21]])
+
+
 @pytest.mark.kernels
 @pytest.mark.parametrize("copies", [1, 10])
 def test_groups_far_from_each_other_keep_their_digits(copies):

@@ -100,6 +100,19 @@ def test_the_best_two_nodes_are_exact_among_ties_and_far_rows(X):
     check_measures(result, X.astype(float), G, np.ones(500))
 
 
+@pytest.mark.kernels
+@pytest.mark.parametrize("d", [64, 133, 700])
+@pytest.mark.parametrize("missing", [0, 0.2])
+@pytest.mark.parametrize(("spread", "offset"), [(1e-9, 0), (1e-6, 0), (1e-4, 1e3), (1, 1e7)])
+def test_wide_nodes_too_close_for_float32_are_told_apart(d, missing, spread, offset):
+    X = R(0).normal(size=(90, d)) + R(1).choice([-offset, offset], (90, 1))
+    nodes = X[np.arange(35) % 6] + spread * R(2).normal(size=(35, d))
+    X[R(3).random(X.shape) < missing] = np.nan
+    X[:6] += R(4).normal(size=(6, d))
+    result = som(X, (5, 7), init=nodes, epochs=0)
+    check_measures(result, X, oracle.grid_distances((5, 7), "hexagonal", False), np.ones(90))
+
+
 @pytest.mark.parametrize("neighborhood", ["gaussian", "bubble"])
 def test_radius_zero_is_lloyd(neighborhood):
     X = blobs(2000, 5, 6)

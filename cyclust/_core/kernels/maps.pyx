@@ -17,6 +17,7 @@ from cyclust._core.kernels.vector cimport (
     mask, observed, real, splat, store, store_first, store_indices, vabs, vec, vmax, vmin, vsqrt,
     zip_high, zip_low,
 )
+from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.sizes cimport ceil_div
 
 cdef enum:
@@ -186,6 +187,8 @@ cdef inline void blend_strip(
     for v in range(width):
         sums[v] = splat(0)
     for i in range(count):
+        if width == STRIP:  # There are too many sources for the hardware to follow.
+            prefetch(sources[i] + start, 2 * STRIP * sizeof(vec), STRIP * sizeof(vec))
         for v in range(width):
             sums[v] = sums[v] + splat(factors[i]) * load(<real*>sources[i] + start + v * LANES)
     for v in range(width):

@@ -44,6 +44,11 @@ cdef struct NearestKernels:
         Screen screen, const Sieve* sieve, const Probe* movers, Panels rows, Py_ssize_t count,
         Found known, int32_t* open,
     ) noexcept nogil
+    # Screen one working row of 32 cells or more, with as much `room`. A centre c can be among its
+    # two nearest only if least[c] is at most what this returns.
+    double (*shortlist)(
+        const Probe* probe, const double* row, const double* origin, float* room, double* least
+    ) noexcept nogil
     # For seeding. Lower each row's `gaps` entry to its squared distance from the probe's first
     # centre; then set potentials[c] to the weighted sum of what the gaps would be with centre c
     # too. `weights` may be NULL. At most 32 centres.

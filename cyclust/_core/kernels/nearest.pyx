@@ -12,13 +12,14 @@ from libc.math cimport INFINITY
 from libc.string cimport memcpy, memset
 
 from cyclust._core.kernels.tile cimport (
-    BATCH, BATCH_SUMS, MINUS_PRODUCT, OBSERVED_SQUARE, SQUARE, TILE_OTHERS, TILE_SUMS, Others, Term,
-    add_slices, additions, clear_batch, finish_tile, leading_slices,
+    BATCH, BATCH_SUMS, MINUS_PRODUCT, OBSERVED_SQUARE, SLICE, SQUARE, TILE_OTHERS, TILE_SUMS,
+    Others, Term, add_slices, add_term, additions, clear_batch, finish_tile, leading_slices,
+    other_at, power,
 )
 from cyclust._core.kernels.vector cimport (
-    LANES, MOST_LANES, ROUNDOFF, TILE_PANELS, choose, first_lanes, lanes_of, less, list_lanes, load,
-    load_difference, load_indices, look_up, mask, real, splat, store, store_indices, total, vec,
-    vmax, vmin, vsqrt,
+    LANES, MOST_LANES, ROUNDOFF, TILE_PANELS, choose, first_lanes, lane, lanes_of, less, list_lanes,
+    load, load_difference, load_first, load_indices, look_up, mask, real, splat, store,
+    store_indices, total, vec, vmax, vmin, vsqrt,
 )
 from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.sizes cimport round_up
@@ -218,6 +219,55 @@ cdef Py_ssize_t sift(
     return n_open
 
 
+cdef inline void screen_row(
+    const real* row, Others centers, Py_ssize_t first, Py_ssize_t d, vec* squares
+) noexcept nogil:
+    """Columns go across the lanes here."""
+    cdef vec[TILE_OTHERS] sums
+    cdef Py_ssize_t whole = d - d % LANES, start, j
+    cdef vec end = load_first(row + whole, d - whole)
+    cdef int o
+    for o in range(TILE_OTHERS):
+        squares[o] = add_term(
+            OBSERVED_SQUARE, splat(0), end,
+            load_first(other_at(centers, first + o, d) + whole, d - whole),
+        )
+    for start from 0 <= start < whole by SLICE:
+        for o in range(TILE_OTHERS):
+            sums[o] = splat(0)
+        for j from start <= j < min(start + SLICE, whole) by LANES:
+            for o in range(TILE_OTHERS):
+                sums[o] = add_term(
+                    OBSERVED_SQUARE, sums[o], load(row + j),
+                    load(other_at(centers, first + o, d) + j),
+                )
+        for o in range(TILE_OTHERS):
+            squares[o] = squares[o] + sums[o]
+
+
+cdef double shortlist(
+    const Probe* probe, const double* row, const double* origin, float* room, double* least
+) noexcept nogil:
+    cdef Others centers = Others(<real*>probe.cells, probe.k, False)
+    cdef vec[TILE_OTHERS] squares
+    cdef double norm = 0, best = FAR, second = FAR
+    cdef Py_ssize_t first, c, j
+    for j in range(probe.d):
+        room[j] = row[j] - origin[j]
+    for j from 0 <= j < probe.d by LANES:
+        squares[0] = power(load_first(<real*>room + j, min(probe.d - j, <Py_ssize_t>LANES)), 2)
+        norm += total(squares[0])
+    for first from 0 <= first < probe.k by TILE_OTHERS:
+        screen_row(<real*>room, centers, first, probe.d, squares)
+        for c in range(first, min(first + TILE_OTHERS, probe.k)):
+            least[c] = total(squares[c - first])
+            best, second = min(best, least[c]), min(second, max(best, least[c]))
+    cdef double margin = lane(slack(SQUARE, probe, splat(norm), splat(second)), 0)
+    for c in range(probe.k):
+        least[c] -= margin
+    return second + margin
+
+
 cdef void potentials(
     bint incomplete, const Probe* probe, Panels rows, Py_ssize_t count, const float* weights,
     float* gaps, double* out,
@@ -251,5 +301,5 @@ cdef void potentials(
         out[c] = total(sums[c])
 
 
-cdef NearestKernels kernels = NearestKernels(aim, search, sift, potentials)
+cdef NearestKernels kernels = NearestKernels(aim, search, sift, shortlist, potentials)
 table = PyCapsule_New(&kernels, NULL, NULL)

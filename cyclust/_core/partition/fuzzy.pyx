@@ -21,7 +21,7 @@ from cyclust._core.partition.seeding cimport KMEANS_PLUS_PLUS
 from cyclust._core.partition.sharing cimport (
     Sharing, open_sharing, random_records, sharing_source, write_memberships,
 )
-from cyclust._core.rows.reading cimport from_working, keep_working, to_working
+from cyclust._core.rows.reading cimport FEW_CELLS, from_working, keep_working, to_working
 from cyclust._core.rows.survey cimport cover
 from cyclust._core.runtime.matrix cimport has_centers
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take_doubles
@@ -233,7 +233,7 @@ cdef Status fuzzy_cmeans(
     cdef bint given = options.start == FROM_CENTERS
     cdef Status status = cover(&rows, fit.centers, options.k, &scratch) if given else OK
     if status == OK:
-        status = keep_working(&rows, &scratch)
+        status = keep_working(&rows, FEW_CELLS, &scratch)
     if status == OK:
         status = open_sharing(&state, &rows, options.k, False, True, fit.labels, &scratch)
     if status == OK:

@@ -18,7 +18,7 @@ from cyclust._core.partition.lloyd cimport (
 from cyclust._core.partition.search cimport MOST_CENTERS
 from cyclust._core.partition.seeding cimport GIVEN_CENTERS, KMEANS_PLUS_PLUS, seed_centers
 from cyclust._core.partition.transfers cimport transfer_rows
-from cyclust._core.rows.reading cimport from_working, keep_working, project, to_working
+from cyclust._core.rows.reading cimport FEW_CELLS, from_working, keep_working, project, to_working
 from cyclust._core.rows.span cimport span_rows
 from cyclust._core.rows.survey cimport cover
 from cyclust._core.rows.tally cimport cluster_means
@@ -146,7 +146,7 @@ cdef Status kmeans(
     if options.seeding == GIVEN_CENTERS:
         status = cover(&rows, fit.centers, k, &scratch)
     if status == OK:
-        status = keep_working(&rows, &scratch)
+        status = keep_working(&rows, FEW_CELLS, &scratch)
     cdef bint labelled = status == OK and span_pays(X, options)
     if labelled:
         status = label_in_span(&rows, options, fit, run)

@@ -12,9 +12,10 @@ from cyclust._core.partition.assignment cimport (
 )
 from cyclust._core.partition.drift cimport nearest_kernels
 from cyclust._core.partition.grid cimport adjacent
-from cyclust._core.partition.search cimport TwoNearest, new_probe, two_nearest
+from cyclust._core.partition.search cimport TwoNearest, new_probe, two_nearest, two_nearest_room
 from cyclust._core.partition.slabs cimport Block, Slabs, new_slabs, sum_slabs
 from cyclust._core.partition.smoothing cimport map_kernels
+from cyclust._core.rows.packing cimport Packed
 from cyclust._core.rows.tally cimport tally_errors
 from cyclust._core.runtime.matrix cimport weight_of
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take_doubles, take_labels
@@ -27,7 +28,7 @@ cdef enum:
     MOST_BLOCK_PRODUCTS = 1 << 27
 
 cdef struct Job:
-    const Matrix* X
+    const Packed* packed
     Run* run
     const Grid* grid
     const double* centers
@@ -35,11 +36,12 @@ cdef struct Job:
     int32_t* labels
     Py_ssize_t block_rows, room
     int32_t* pairs          # by thread: a block's best nodes, then its second best
-    double* rooms           # by thread: a row, then its squared distances
+    double* rooms           # by thread, for `two_nearest`
 
 
 cdef void rank_block(void* data, const Block* block, double* torn) noexcept nogil:
     cdef Job* job = <Job*>data
+    cdef const Matrix* X = job.packed.X
     cdef int32_t* first = job.pairs + 2 * block.thread * job.block_rows
     cdef int32_t* second = first + job.block_rows
     cdef double* room = job.rooms + block.thread * job.room
@@ -47,15 +49,15 @@ cdef void rank_block(void* data, const Block* block, double* torn) noexcept nogi
     cdef TwoNearest two
     cdef Py_ssize_t i
     map_kernels(True).nearest_two(
-        job.X.incomplete, &job.probe, block.panels, block.count, first, second
+        X.incomplete, &job.probe, block.panels, block.count, first, second
     )
     for i in range(block.count):
         if second[i] < 0:
             if stopped(job.run):
                 return
-            two = two_nearest(job.X, block.first + i, job.centers, job.probe.k, room)
+            two = two_nearest(job.packed, block.first + i, &job.probe, job.centers, room)
             first[i], second[i] = two.first, two.second
-        apart += weight_of(job.X, block.first + i) * (not adjacent(job.grid, first[i], second[i]))
+        apart += weight_of(X, block.first + i) * (not adjacent(job.grid, first[i], second[i]))
     if job.probe.k > 1:
         torn[0] += apart
     memcpy(job.labels + block.first, first, block.count * sizeof(int32_t))
@@ -66,13 +68,13 @@ cdef Status rank_rows(
 ) noexcept nogil:
     cdef Run* run = state.search.run
     cdef Scratch scratch = new_scratch(run)
-    cdef Py_ssize_t d = state.packed.X.d, room = round_up(d + k, 16)
+    cdef Py_ssize_t d = state.packed.X.d, room = round_up(two_nearest_room(k, d), 16)
     cdef Slabs slabs = new_slabs(
         &state.packed, min(BLOCK_CELLS // d, MOST_BLOCK_PRODUCTS // (k * d)), 1, &scratch
     )
     cdef Grid grid = read_grid(model + k * d)
     cdef Job job = Job(
-        state.packed.X, run, &grid, model, new_probe(k, d, &scratch),
+        &state.packed, run, &grid, model, new_probe(k, d, &scratch),
         state.search.labels, slabs.block_rows, room,
         take_labels(&scratch, 2 * run.n_threads * slabs.block_rows),
         take_doubles(&scratch, run.n_threads * room),

@@ -19,7 +19,7 @@ cdef struct Desk:
     Panels gathered
     int32_t* open           # rows whose centre is not proved yet
     int32_t* close          # those of them that a screen left in doubt
-    double* row             # a row, then its squared distances to all centres
+    double* room            # for `two_nearest`
 
 # Finds every row's nearest centre, again and again as the centres move.
 cdef struct Search:
@@ -41,9 +41,9 @@ cdef struct TwoNearest:
     int32_t first, second
     double least, next
 
-# By direct differences in float64, ties to the lowest label. `room` holds d + k numbers.
+# By direct differences in float64, ties to the lowest label. The probe is aimed at the centres.
 cdef TwoNearest two_nearest(
-    const Matrix* X, Py_ssize_t row, const double* centers, Py_ssize_t k, double* room
+    const Packed* packed, Py_ssize_t row, const Probe* probe, const double* centers, double* room
 ) noexcept nogil
 
 cdef Probe new_probe(Py_ssize_t capacity, Py_ssize_t d, Scratch* keep) noexcept nogil
@@ -66,3 +66,8 @@ cdef void label_chunk(void* search, Py_ssize_t first, Py_ssize_t count, int thre
 cdef Status assign(
     const Matrix* X, const double* centers, Py_ssize_t k, int32_t* labels, Run* run
 ) noexcept nogil
+
+
+cdef inline Py_ssize_t two_nearest_room(Py_ssize_t k, Py_ssize_t d) noexcept nogil:
+    """In doubles: a squared distance to each centre, the row, and its float32 copy."""
+    return k + d + (d + 1) // 2

@@ -20,7 +20,7 @@ from cyclust._core.runtime.cpu cimport F32
 from cyclust._core.runtime.memory cimport (
     new_scratch, release, take, take_doubles, take_floats, take_labels,
 )
-from cyclust._core.runtime.sizes cimport ceil_div, clamp, round_up
+from cyclust._core.runtime.sizes cimport ceil_div, clamp, even_step, round_up
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, OK
 from cyclust._core.runtime.threads cimport parallel_for, stopped
 
@@ -29,6 +29,8 @@ cdef enum:
     PIECE_CELLS = 16384         # rows packed or gathered at a time stay in the cache
     MOST_CHUNK_PRODUCTS = 1 << 29
     MANY_CLOSE_CALLS = 12       # from here on, a direct tile beats settling them one by one
+    SHORTLISTED_CENTERS = 32    # from here on, a float32 shortlist pays for a single row
+    SHORTLISTED_COLUMNS = 64
 
 
 cdef Probe new_probe(Py_ssize_t capacity, Py_ssize_t d, Scratch* keep) noexcept nogil:
@@ -44,7 +46,7 @@ cdef Desk new_desk(const Search* search, Py_ssize_t capacity, Scratch* keep) noe
     cdef int32_t* lists = take_labels(keep, 3 * room)
     cdef Desk desk
     desk.gathered = take_panels(search.packed, search.piece, keep)
-    desk.row = take_doubles(keep, search.packed.X.d + capacity)
+    desk.room = take_doubles(keep, two_nearest_room(capacity, search.packed.X.d))
     if not keep.failed:
         desk.found = Found(lists, bounds, bounds + room)
         desk.open, desk.close = lists + room, lists + 2 * room
@@ -61,7 +63,7 @@ cdef Search new_search(
     if not packed.kept.cells:
         rows = min(rows, 4 * PIECE_CELLS // d)
     search.packed, search.run, search.labels, search.bounded = packed, keep.run, labels, False
-    search.chunk = round_up(clamp(rows, 1, MOST_CHUNK_ROWS), tile)
+    search.chunk = round_up(even_step(n, min(rows, <Py_ssize_t>MOST_CHUNK_ROWS), n_threads), tile)
     search.piece = round_up(clamp(PIECE_CELLS // d, 1, search.chunk), tile)
     search.all = new_probe(capacity, d, keep)
     search.upper = search.lower = NULL
@@ -128,12 +130,22 @@ cdef Py_ssize_t screen_open(Chunk* chunk, Py_ssize_t n_open) noexcept nogil:
 
 
 cdef TwoNearest two_nearest(
-    const Matrix* X, Py_ssize_t row, const double* centers, Py_ssize_t k, double* room
+    const Packed* packed, Py_ssize_t row, const Probe* probe, const double* centers, double* room
 ) noexcept nogil:
     cdef TwoNearest two = TwoNearest(0, 0, INFINITY, INFINITY)
-    cdef double* squares = room + X.d
-    cdef Py_ssize_t c
-    exact.squared_distances(exact.read(X, row, 1, room), centers, k, X.d, squares)
+    cdef Py_ssize_t k = probe.k, d = probe.d, c
+    cdef const double* cells = exact.read(packed.X, row, 1, room + k)
+    cdef double* squares = room
+    cdef double most
+    if k < SHORTLISTED_CENTERS or d < SHORTLISTED_COLUMNS:
+        exact.squared_distances(cells, centers, k, d, squares)
+    else:
+        most = nearest_kernels.shortlist(probe, cells, packed.origin, <float*>(room + k + d), room)
+        for c in range(k):
+            if squares[c] > most:
+                squares[c] = INFINITY
+            else:
+                exact.squared_distances(cells, centers + c * d, 1, d, squares + c)
     for c in range(k):
         if squares[c] < two.least:
             two = TwoNearest(c, two.first, squares[c], two.least)
@@ -145,7 +157,7 @@ cdef TwoNearest two_nearest(
 cdef void settle(Chunk* chunk, Py_ssize_t row) noexcept nogil:
     cdef const Search* search = chunk.search
     cdef TwoNearest two = two_nearest(
-        search.packed.X, chunk.first + row, search.centers, search.all.k, chunk.desk.row
+        search.packed, chunk.first + row, &search.all, search.centers, chunk.desk.room
     )
     chunk.labels[row] = two.first
     if chunk.upper:

@@ -9,7 +9,7 @@ from libc.string cimport memcpy, memset
 from cyclust._core.rows.packing cimport panels_at, row_at, take_stages
 from cyclust._core.runtime.matrix cimport stored
 from cyclust._core.runtime.memory cimport take, take_doubles
-from cyclust._core.runtime.sizes cimport ceil_div, clamp, merge_step, round_up
+from cyclust._core.runtime.sizes cimport ceil_div, clamp, even_count, merge_step, round_up
 from cyclust._core.runtime.status cimport OK
 from cyclust._core.runtime.threads cimport parallel_for, stopped
 
@@ -34,7 +34,7 @@ cdef Slabs new_slabs(
     # Clearing and adding up the slabs must cost little beside filling them.
     cdef Py_ssize_t count = max(n // 512, min(n // 96, 16), min(n // 32, packed.X.d // 512, 4))
     cdef Slabs slabs
-    count = clamp(min(count, max(BUDGET // max(size, 1), <Py_ssize_t>FEW_SLABS)), 1, MOST_SLABS)
+    count = min(even_count(count), clamp(BUDGET // max(size, 1), FEW_SLABS, MOST_SLABS))
     slabs.packed, slabs.run, slabs.size = packed, keep.run, size
     slabs.slab_rows = round_up(ceil_div(n, count), tile)
     slabs.count = ceil_div(n, slabs.slab_rows)

@@ -20,7 +20,7 @@ from cyclust._core.partition.mapping cimport (
 from cyclust._core.partition.online cimport Online, new_online, online_epoch
 from cyclust._core.partition.schedule cimport Epoch, progress_at, radius_at
 from cyclust._core.partition.smoothing cimport Smoother, new_smoother, smooth
-from cyclust._core.rows.reading cimport exact, from_working, keep_working, to_working
+from cyclust._core.rows.reading cimport FEW_CELLS, exact, from_working, keep_working, to_working
 from cyclust._core.rows.survey cimport cover
 from cyclust._core.runtime.matrix cimport has_centers, is_spherical
 from cyclust._core.runtime.memory cimport Scratch, new_scratch, release, take_doubles
@@ -28,6 +28,7 @@ from cyclust._core.runtime.sizes cimport clamp
 from cyclust._core.runtime.status cimport BAD_ARGUMENT, NO_MEMORY, OK
 
 cdef enum:
+    MOST_COPIED_CELLS = 1 << 25     # of float64 rows, all of which are read in every epoch
     BATCH_EPOCHS = 30
     STEPS_PER_NODE = 1000
 
@@ -230,7 +231,7 @@ cdef Status som(const Matrix* X, const MapOptions* options, MapFit* fit, Run* ru
     cdef bint given = options.start == GIVEN_CODEBOOK
     cdef Status status = cover(&rows, fit.centers, k, &scratch) if given else OK
     if status == OK:
-        status = keep_working(&rows, &scratch)
+        status = keep_working(&rows, FEW_CELLS if X.single else MOST_COPIED_CELLS, &scratch)
     if status == OK:
         # So many rows change node in an epoch that fresh sums cost no more than amended ones.
         status = open_assignment(

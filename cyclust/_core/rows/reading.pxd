@@ -7,9 +7,12 @@ from cyclust._core.runtime.status cimport Status
 # The float64 row kernels for this CPU: `exact.read(X, first, count, buffer)` and the rest.
 cdef const ExactKernels* exact
 
-# For a fit that reads its rows many times: if they are few and slow to read, keep a copy of the
-# working rows in `keep`. X's cells, metric and scale must not change afterwards.
-cdef Status keep_working(Matrix* X, Scratch* keep) noexcept nogil
+cdef enum:
+    FEW_CELLS = 1 << 22
+
+# For a fit that reads its rows many times: if they are slow to read and have at most `most` cells,
+# keep a copy of the working rows in `keep`. X's cells, metric and scale must not change afterwards.
+cdef Status keep_working(Matrix* X, Py_ssize_t most, Scratch* keep) noexcept nogil
 
 # Copy one working row into `out`.
 cdef void copy_row(const Matrix* X, Py_ssize_t row, double* out) noexcept nogil

@@ -10,9 +10,6 @@ from cyclust._core.runtime.sizes cimport ceil_div
 from cyclust._core.runtime.status cimport NO_MEMORY, OK
 from cyclust._core.runtime.threads cimport parallel_for
 
-cdef enum:
-    MOST_KEPT_CELLS = 1 << 22
-
 cdef struct Copy:
     const Matrix* X
     double* working
@@ -26,8 +23,8 @@ cdef void copy_task(void* data, Py_ssize_t index, int thread) noexcept nogil:
     exact.read(X, first, min(rows_per_read(X), X.n - first), (<Copy*>data).working + first * X.d)
 
 
-cdef Status keep_working(Matrix* X, Scratch* keep) noexcept nogil:
-    if X.working or not slow_to_read(X) or X.n * X.d > MOST_KEPT_CELLS:
+cdef Status keep_working(Matrix* X, Py_ssize_t most, Scratch* keep) noexcept nogil:
+    if X.working or not slow_to_read(X) or X.n * X.d > most:
         return OK
     cdef Copy job = Copy(X, take_doubles(keep, X.n * X.d))
     if keep.failed:

@@ -15,7 +15,7 @@ from cyclust._core.rows.reading cimport exact, rows_per_read
 from cyclust._core.runtime.cache cimport prefetch
 from cyclust._core.runtime.cpu cimport F64, load_kernels
 from cyclust._core.runtime.memory cimport take, take_doubles
-from cyclust._core.runtime.sizes cimport ceil_div, clamp, merge_step, round_up
+from cyclust._core.runtime.sizes cimport ceil_div, clamp, even_count, merge_step, round_up
 from cyclust._core.runtime.status cimport OK
 from cyclust._core.runtime.threads cimport parallel_for, stopped
 
@@ -49,7 +49,7 @@ cdef Tally new_tally(
     tally.X, tally.run, tally.capacity = X, keep.run, capacity
     tally.slab_size = round_up(capacity * record_stride(X) + LEAD, 8)
     # Adding up the slabs must cost little beside filling them.
-    cdef Py_ssize_t slabs = min(X.n // (64 * capacity), X.n * X.d // 32768), i
+    cdef Py_ssize_t slabs = even_count(min(X.n // (64 * capacity), X.n * X.d // 32768)), i
     slabs = clamp(min(slabs, BUDGET // tally.slab_size), 1, MOST_SLABS)
     tally.slab_rows = round_up(ceil_div(X.n, slabs), RUN)
     tally.slabs = ceil_div(X.n, tally.slab_rows)
@@ -59,7 +59,7 @@ cdef Tally new_tally(
     # Observed weights must be exactly zero when no row is left, which drift would spoil.
     remember = remember and not (X.weights and X.incomplete)
     # A very heavy row would leave nothing of the light ones in a sum that it joined and left.
-    for i in range(X.n if X.weights else 0):
+    for i in range(X.n if remember and X.weights != NULL else 0):
         remember = remember and (X.weights[i] == 0 or 1e-6 <= X.weights[i] <= 1e6)
     tally.counted = <int32_t*>take(keep, X.n, sizeof(int32_t)) if remember else NULL
     tally.filled = tally.drifted = False

@@ -18,7 +18,7 @@ from cyclust._core.kernels.gaussians cimport MOST_ROWS, NARROW, GaussianKernels
 from cyclust._core.linalg.vectors cimport add_multiple, set_zero
 from cyclust._core.partition.slabs cimport Block, new_slabs, sum_slabs
 from cyclust._core.rows.packing cimport keep_packed, new_packed
-from cyclust._core.rows.reading cimport exact, keep_working
+from cyclust._core.rows.reading cimport FEW_CELLS, exact, keep_working
 from cyclust._core.runtime.cpu cimport F64, load_kernels
 from cyclust._core.runtime.matrix cimport row_range
 from cyclust._core.runtime.memory cimport (
@@ -102,7 +102,7 @@ cdef void open_expectation(
 
 cdef Status keep_rows(Expectation* state, Scratch* keep) noexcept nogil:
     cdef Matrix* X = &state.rows
-    cdef Status status = keep_working(X, keep) if X.d > NARROW else OK
+    cdef Status status = keep_working(X, FEW_CELLS, keep) if X.d > NARROW else OK
     if status == OK and (X.n * X.d <= KEPT_CELLS or (X.d <= NARROW and not X.single)):
         return keep_packed(&state.packed, keep)
     return status
