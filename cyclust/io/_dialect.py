@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -19,7 +19,7 @@ MISSING = frozenset(
 #: How comments and GEO's metadata lines begin, also after a spreadsheet has quoted them.
 COMMENTS = ("#", "!", "^", '"#', '"!', '"^')
 
-_SEPARATORS = "\t;,| "
+_QUOTED = re.compile(r'"[^"]*"|"')
 _NUMERIC = re.compile(r"[-+−]?([.,]?\d+([.,]\d+)*\.?(e[-+−]?\d+)?|inf(inity)?)", re.I | re.ASCII)
 _GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}([.,]\d{3})+")
 
@@ -63,7 +63,7 @@ def split(line: Line, sep: str) -> Row:
                 f"line {number} opens a quote that it does not close. Remove the quote, or the "
                 "line break inside the cell"
             )
-    return Row(number, [cell.strip() for cell in cells])
+    return Row(number, list(map(str.strip, cells)))
 
 
 def usual_width(rows: Sequence[Row]) -> int:
@@ -78,18 +78,24 @@ def find_separator(lines: Sequence[Line]) -> str:
     They often hold spaces, which yield to any separator that does both.
     """
 
-    def score(sep: str) -> tuple[bool, int, int]:
-        unquoted = [(n, re.sub(r'"[^"]*"|"', _mask, text)) for n, text in lines if sep in text]
+    def uncovered(sep: str) -> tuple[Iterator[str], int]:
+        """The numbers, and how many lines are divided."""
+        unquoted = [(n, _QUOTED.sub(_mask, text)) for n, text in lines if sep in text]
         if not unquoted or 2 * len(unquoted) < len(lines) - 2:
-            return False, 0, 0
+            return iter(()), 0
         rows = [split(line, sep) for line in unquoted]
         width = usual_width(rows)
         cells = (cell for row in rows if len(row.cells) == width for cell in row.cells)
-        digits = sum(map(len, filter(is_numeric, cells)))
-        return sep == "\t" and (digits > 0 or len(rows) == len(lines)), digits, len(rows)
+        return filter(is_numeric, cells), len(rows)
 
-    scores = {sep: score(sep) for sep in _SEPARATORS}
-    if any(digits and n == len(lines) for sep, (_, digits, n) in scores.items() if sep != " "):
+    numbers, divided = uncovered("\t")
+    if any(numbers) or divided == len(lines):
+        return "\t"
+    scores = {"\t": (0, divided)}
+    for sep in ";,| ":
+        numbers, divided = uncovered(sep)
+        scores[sep] = sum(map(len, numbers)), divided
+    if any(digits and n == len(lines) for sep, (digits, n) in scores.items() if sep != " "):
         del scores[" "]
     return max(scores, key=scores.__getitem__)
 
@@ -130,7 +136,7 @@ class Numbers:
 
 
 def find_numbers(
-    rows: Sequence[Row], samples: Iterable[int], sep: str, options: Options
+    rows: Sequence[Row], samples: Sequence[int], sep: str, options: Options
 ) -> Numbers:
     """Tell decimal points from decimal commas by the first values."""
     missing = MISSING | options.missing
@@ -138,6 +144,12 @@ def find_numbers(
         decimal = options.decimal or ("," if options.thousands == "." else ".")
         return Numbers(decimal, options.thousands, missing)
     usual, other = (",", ".") if sep == ";" else (".", ",")
+    if not any(other in "".join(row.cells) for row in rows) and any(
+        is_fraction(cell := row.cell(j)) and not _GROUPED.fullmatch(cell)
+        for row in rows
+        for j in samples
+    ):
+        return Numbers(usual, options.thousands, missing)
     cells = [(row.line, row.cell(j)) for j in samples for row in rows]
     numbers = [(line, cell) for line, cell in cells if is_numeric(cell)]
     marked = {mark: [pair for pair in numbers if mark in pair[1]] for mark in ".,"}

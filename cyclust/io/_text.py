@@ -24,6 +24,7 @@ _FORMULA = re.compile(r'[\s"]*[-=+@＝＋－＠]')
 _NUMBER = re.compile(r"[-+](\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
 # Spreadsheets also offer to split at commas and semicolons, unless these stand in quotes.
 _NEEDS_QUOTES = re.compile(rf'"|[,;]{_FORMULA.pattern}')
+_UNUSUAL = re.compile(r"[^A-Za-z0-9_.:/| -]| -")
 _PACKERS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
     ".bz2": partial(bz2.BZ2File, mode="wb"),
@@ -58,15 +59,17 @@ class Spelling:
     def cells(self, values: NDArray[Any]) -> list[str]:
         """Floats get the fewest digits that identify them in their own precision."""
         if values.dtype.kind not in "biuf":
-            return [self.cell(value) for value in values]
+            items = list(values) if values.dtype.kind in "Mm" else values.tolist()
+            plain = set(map(type, items)) == {str} and _all_plain(items)
+            return items if plain else list(map(self.cell, items))
         narrow = values.dtype.kind == "f" and values.itemsize < 8
         cells = list(map(str, values if narrow else values.tolist()))
-        for i in np.flatnonzero(~np.isfinite(values)):
+        for i in (~np.isfinite(values)).nonzero()[0]:
             cells[i] = self.cell(values[i])
         return cells
 
     def line(self, values: Iterable[Any]) -> str:
-        return "\t".join(map(self.cell, values)) + "\n"
+        return "\t".join(self.cells(np.fromiter(values, object))) + "\n"
 
     def lines(self, columns: Sequence[NDArray[Any]]) -> Iterator[str]:
         """The rows of these columns, a block at a time."""
@@ -74,6 +77,11 @@ class Spelling:
         for start in range(0, len(columns[0]), step):
             block = (self.cells(column[start : start + step]) for column in columns)
             yield "\n".join(map("\t".join, zip(*block, strict=True))) + "\n"
+
+
+def _all_plain(texts: list[str]) -> bool:
+    """Whether they are usual ids, which are written as they are."""
+    return not _UNUSUAL.search(" " + " ".join(texts))
 
 
 def write_text(file: IO[bytes], path: FilePath, blocks: Iterable[str]) -> None:

@@ -79,6 +79,15 @@ def test_any_text_keeps_the_shape_of_the_table(tmp_path_factory, names):
     assert not any(row[0].lstrip().startswith(("=", "@")) for row in rows)
 
 
+@given(st.lists(st.text(" -a1.:/|_=+@"), min_size=1, max_size=4))
+def test_a_name_is_written_alike_whatever_stands_beside_it(tmp_path_factory, names):
+    path = tmp_path_factory.getbasetemp() / "beside.tsv"
+    write_table({"name": [*names, "é"]}, path)
+    expected = path.read_text("utf-8").removesuffix("é\n")
+    write_table({"name": names}, path)
+    assert path.read_text("utf-8") == expected
+
+
 def test_frames_with_levels_and_nullable_columns(path):
     index = pd.MultiIndex.from_tuples([("a", 2), ("b", 3)], names=["method", "k"])
     columns = {
