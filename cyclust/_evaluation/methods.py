@@ -10,7 +10,7 @@ import numpy as np
 from cyclust._bindings.agglomerative import LINKAGES
 from cyclust._bindings.rows import METRICS
 from cyclust._input.cells import Cells
-from cyclust._input.labels import as_labels
+from cyclust._input.labels import as_labels, count_labels, first_rows
 from cyclust._input.options import one_of
 from cyclust._input.sources import Source
 from cyclust._input.table import CENTER_METRICS, Table
@@ -119,6 +119,6 @@ def _call_foreign(function: Callable[..., Any], table: Table, k: int, **_: Any) 
     labels = as_labels(answer, table.n, table.row_names, "what the method returns")
     if isinstance(answer, Clustering):
         return replace(answer, row_names=table.row_names)
-    first_rows = np.unique(labels.codes, return_index=True)[1]
-    places = np.lexsort((first_rows, -np.bincount(labels.codes))).argsort().astype(np.int32)
+    firsts, sizes = first_rows(labels.codes, labels.k), count_labels(labels.codes, labels.k)
+    places = np.lexsort((firsts, -sizes)).argsort().astype(np.int32)
     return Clustering(labels=places[labels.codes], k=labels.k, row_names=table.row_names)

@@ -24,7 +24,7 @@ RowTask = Callable[..., NDArray[Any]]  # task(rows, call=call) has an entry for 
 # merge(earlier, later, the rows from one's start to the other's)
 Merge = Callable[[Value, Value, int], Value]
 
-PROBES = 24  # rows from which the origin is chosen, as in memory
+PROBES = 24  # rows from which the origin is chosen
 
 
 class Block(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cyclust._bindings.labels import add_counts
 from cyclust._input.cells import Names, for_core, is_instance, is_lazy, name_some
 from cyclust._input.table import in_row_order
 
@@ -85,8 +86,16 @@ def count_labels(labels: Any, k: int) -> NDArray[np.intp]:
     """How often each of 0..k-1 occurs, with no wide copy of all the labels."""
     if is_lazy(labels):
         return np.asarray(np.bincount(labels, minlength=k))
-    starts = range(0, len(labels), 2**20)
-    return sum((np.bincount(labels[i : i + 2**20], minlength=k) for i in starts), np.zeros(k, int))
+    counts = np.zeros(k, np.intp)
+    for start in range(0, len(labels), 2**20):
+        some = np.asarray(labels[start : start + 2**20])
+        add_counts(for_core(some if some.dtype == np.int32 else _narrowed(some, k)), counts)
+    return counts
+
+
+def _narrowed(labels: NDArray[Any], k: int) -> NDArray[np.int32]:
+    """Those out of range stay so."""
+    return labels.astype(np.int64, casting="same_kind").clip(-1, k).astype(np.int32)
 
 
 def _is_array_like(value: Any) -> bool:
@@ -98,11 +107,13 @@ def _codes_in(names: NDArray[Any], values: NDArray[Any]) -> NDArray[np.int32]:
 
 
 def _encode(values: NDArray[Any], argument: str) -> Labels:
-    if values.dtype.kind in "iu" and values.min() >= 0 and values.max() < len(values):
-        used = np.zeros(int(values.max()) + 1, bool)
-        used[values] = True
-        codes = values if used.all() else (np.cumsum(used) - 1)[values]
-        return Labels(for_core(codes.astype(np.int32, copy=False)), np.flatnonzero(used))
+    most = min(len(values), 2**31)
+    if values.dtype.kind in "iu" and values.min() >= 0 and (last := int(values.max())) < most:
+        codes = for_core(values.astype(np.int32, copy=False))
+        used = count_labels(codes, last + 1) > 0
+        if not used.all():
+            codes = (np.cumsum(used, dtype=np.int32) - 1).take(codes)
+        return Labels(codes, np.flatnonzero(used))
     if values.dtype.kind in "US":  # Sorting the names alone is much faster.
         found = _encode(values.astype(object), argument)
         names, places = np.unique(found.names.astype(values.dtype), return_inverse=True)

@@ -98,11 +98,15 @@ def _passing(
     if top is not None:
         whole_number("top", top, 1)
     moments, d = rows.moments(), rows.values.shape[1]
-    keep = (moments.counts > 0) & ((d - moments.counts) / d <= max_missing)
-    with np.errstate(over="ignore"):
-        spreads = moments.spreads(ddof=1) / moments.scales
+    keep = moments.counts > 0
+    if max_missing < 1:
+        keep &= (d - moments.counts) / d <= max_missing
     if drop_flat:
         keep &= moments.squares > 0
+    if min_variance is None and top is None:
+        return keep
+    with np.errstate(over="ignore"):
+        spreads = moments.spreads(ddof=1) / moments.scales
     if min_variance is not None:
         keep &= spreads >= math.sqrt(min_variance) * (1 - 1e-14)  # The bound itself passes.
     if top is not None and top < np.count_nonzero(keep):

@@ -9,7 +9,7 @@ import pytest
 import scipy.sparse
 from scipy.spatial.distance import pdist, squareform
 
-from cyclust import agglomerative, datasets, kmeans, metrics
+from cyclust import Clustering, agglomerative, datasets, kmeans, metrics
 
 from support import FOUR_POINTS, R, blobs
 
@@ -194,3 +194,10 @@ def test_a_bundled_dataset_keeps_its_names():
     result = kmeans(cells, 2, rng=0)
     np.testing.assert_array_equal(result.to_frame().index, cells.row_names)
     np.testing.assert_array_equal(result.column_names, cells.column_names)
+
+
+@pytest.mark.parametrize("label", [-1, 3, 2**32 + 1])
+def test_sizes_refuse_a_label_out_of_range(label):
+    assert Clustering(labels=np.array([2, 0, 2]), k=3).sizes.tolist() == [1, 0, 2]
+    with pytest.raises(ValueError, match="from 0 to k - 1"):
+        _ = Clustering(labels=np.array([0, label]), k=3).sizes

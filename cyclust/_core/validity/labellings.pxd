@@ -13,6 +13,11 @@ cdef struct Labellings:
 cdef Status check_labels(const int32_t* labels, Py_ssize_t n, Py_ssize_t k) noexcept nogil
 cdef Status check_labellings(Labellings all, Py_ssize_t n) noexcept nogil
 
+# Add to each of k counts the number of rows with that label, unless the labels are out of range.
+cdef Status count_labels(
+    const int32_t* labels, Py_ssize_t n, Py_ssize_t k, Py_ssize_t* counts
+) noexcept nogil
+
 # The rows in order of their labels, the first labelling first. NULL if memory ran out.
 cdef Py_ssize_t* sort_by_labels(Labellings all, Py_ssize_t n, Scratch* keep) noexcept nogil
 

@@ -24,6 +24,17 @@ cdef Status check_labellings(Labellings all, Py_ssize_t n) noexcept nogil:
     return OK if all.count > 0 else BAD_ARGUMENT
 
 
+cdef Status count_labels(
+    const int32_t* labels, Py_ssize_t n, Py_ssize_t k, Py_ssize_t* counts
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        if <size_t>labels[i] >= <size_t>k:
+            return BAD_ARGUMENT
+        counts[labels[i]] += 1
+    return OK
+
+
 cdef Py_ssize_t* sort_by_labels(Labellings all, Py_ssize_t n, Scratch* keep) noexcept nogil:
     """A counting sort on each labelling, from the last."""
     cdef Py_ssize_t* order = take_indices(keep, n)
