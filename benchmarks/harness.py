@@ -44,18 +44,20 @@ class Timing(NamedTuple):
 def measure(function: Callable[[Any], Any], data: Any, budget: float) -> Timing:
     """The best time of the runs that fit in ``budget`` seconds, and the first run's peak memory.
 
-    A first run under 2 s may have paid for an import, so it is never the only one.
+    A first run that imported something, or took under 2 s, is never the only one.
     """
     _let_threads_rest()
     before = _reset_peak()
     times: list[float] = []
-    while not times or sum(times) < budget or (len(times) < 2 and times[0] < 2):
+    modules, least_runs = len(sys.modules), 1
+    while len(times) < least_runs or sum(times) < budget:
         with warnings.catch_warnings(action="ignore"):
             start = time.perf_counter()
             answer = function(data)
             times.append(time.perf_counter() - start)
         if len(times) == 1:
             megabytes = max(_status("VmHWM") - before, 0)
+            least_runs += times[0] < 2 or len(sys.modules) > modules
     return Timing(min(times), megabytes, answer)
 
 
