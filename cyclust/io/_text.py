@@ -59,7 +59,7 @@ class Spelling:
     def cells(self, values: NDArray[Any]) -> list[str]:
         """Floats get the fewest digits that identify them in their own precision."""
         if values.dtype.kind not in "biuf":
-            items = list(values) if values.dtype.kind in "Mm" else values.tolist()
+            items = values.tolist() if values.dtype.kind in "OSU" else list(values)
             plain = set(map(type, items)) == {str} and _all_plain(items)
             return items if plain else list(map(self.cell, items))
         narrow = values.dtype.kind == "f" and values.itemsize < 8

@@ -120,6 +120,11 @@ def test_other_kinds_of_table(path, given, expected):
     assert cells(path) == expected
 
 
+def test_names_in_an_array_of_bytes_are_written_as_text(path):
+    write_table({"name": np.array([b"CLN2", b"=1"])}, path)
+    assert cells(path) == [["name"], ["CLN2"], ["'=1"]]
+
+
 def test_a_selection_is_written_as_its_frame(path):
     selection = cyclust.choose_k(THREE_GROUPS, range(1, 5), rng=0)
     write_table(selection, path)
