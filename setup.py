@@ -21,7 +21,7 @@ DEBUG = os.environ.get("CYCLUST_DEBUG") == "1"
 KERNELS = Path("cyclust/_core/kernels")
 GENERATED = Path("build/debug" if DEBUG else "build/cython")
 JOBS = os.cpu_count() or 1
-# One wheel then serves Python 3.11 and later. The loops never touch Python, so they lose nothing.
+# One wheel then serves Python 3.14 and later. The loops never touch Python, so they lose nothing.
 STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")
 MSVC = sysconfig.get_platform().startswith("win")
 
@@ -107,7 +107,7 @@ def extensions() -> list[Extension]:
         module.extra_link_args = list(SANITIZERS)
         if STABLE_ABI:
             module.py_limited_api = True
-            module.define_macros = [*module.define_macros, ("Py_LIMITED_API", "0x030B0000")]
+            module.define_macros = [*module.define_macros, ("Py_LIMITED_API", "0x030E0000")]
     return built
 
 
@@ -153,8 +153,9 @@ class BuildExtensions(build_ext):
         return True
 
 
-setup(
-    ext_modules=extensions(),
-    cmdclass={"build_ext": BuildExtensions},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}} if STABLE_ABI else {},
-)
+if __name__ == "__main__":  # Cython's worker processes import this file.
+    setup(
+        ext_modules=extensions(),
+        cmdclass={"build_ext": BuildExtensions},
+        options={"bdist_wheel": {"py_limited_api": "cp314"}} if STABLE_ABI else {},
+    )

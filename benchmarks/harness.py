@@ -86,7 +86,7 @@ def run(job: Job, budget: float, with_peers: bool = True) -> Outcome:
     for name, peer in job.peers.items() if with_peers else ():
         try:
             peers[name] = measure(peer, data, budget)
-        except (ImportError, NotImplementedError):
+        except ImportError, NotImplementedError:
             pass
         except ValueError as error:
             print(f"{name} fails at {job.name}: {error!s:.80}", file=sys.stderr)

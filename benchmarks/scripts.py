@@ -103,7 +103,7 @@ def scripted_noise(X: Any, ks: Sequence[int], repeats: int) -> Any:
     rng, full, found = np.random.default_rng(0), peer_average(X, ks), np.zeros(len(ks))
     for _ in range(repeats):
         noisy = X + rng.normal(0, 0.1 * X.var(0).mean() ** 0.5, X.shape)
-        for i, counts in enumerate(map(crossed, full, peer_average(noisy, ks))):
+        for i, counts in enumerate(map(crossed, full, peer_average(noisy, ks), strict=True)):
             sizes = counts.sum(1, keepdims=True)
             found[i] += (counts * (sizes - counts) / np.maximum(sizes - 1, 1)).sum() / len(X)
     return found / repeats

@@ -5,13 +5,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import TypeVar
 
 from cyclust._bindings.calls import Call
 from cyclust._input.options import Progress, running
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
 
 POLL_SECONDS = 0.05
 SECONDS_PER_WORKER = 4e-4
@@ -36,8 +32,8 @@ class Crew:
     def call(self) -> Call:
         return Call(self.n_threads, self.poll)
 
-    def map(
-        self, work: Callable[[Item, "Crew"], Answer], items: Sequence[Item], side_by_side: bool
+    def map[Item, Answer](
+        self, work: Callable[[Item, Crew], Answer], items: Sequence[Item], side_by_side: bool
     ) -> list[Answer]:
         """``work(item, crew)`` for each item, side by side or in turn on the calling thread."""
         self.tally[1] += len(items)
@@ -50,8 +46,8 @@ class Crew:
             self.poll()
         return answers
 
-    def map_brief(
-        self, work: Callable[[Item, "Crew"], Answer], items: Sequence[Item]
+    def map_brief[Item, Answer](
+        self, work: Callable[[Item, Crew], Answer], items: Sequence[Item]
     ) -> list[Answer]:
         """The same for jobs that are alike and may be mostly Python, so that threads would only
         queue for its lock. The time of the first says how many to use."""
@@ -63,8 +59,8 @@ class Crew:
         self.tally[1] -= len(items) - 1  # `map` counts them.
         return [first, *Crew(workers, self.poll, self.tally).map(work, items[1:], True)]
 
-    def _spread(
-        self, work: Callable[[Item, "Crew"], Answer], items: Sequence[Item]
+    def _spread[Item, Answer](
+        self, work: Callable[[Item, Crew], Answer], items: Sequence[Item]
     ) -> list[Answer]:
         workers, before = min(self.n_threads, len(items)), self.tally[0]
         stop = threading.Event()

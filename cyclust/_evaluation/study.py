@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,6 @@ from cyclust._input.table import Table, as_table
 from cyclust._measures.labelled import labels_for
 from cyclust._warnings import muted, warn
 
-Answer = TypeVar("Answer")
 Columns = dict[str, NDArray[np.float64]]  # by measure, a number for each fit
 
 # Jobs run side by side only while all of them together hold no more cells than this.
@@ -104,7 +103,7 @@ class Study:
                 found.update({(fit.method, fit.k): fit for fit in fits})
         return {(name, k): found[name, k] for name in self.methods for k in self.ks}
 
-    def repeat(self, work: Callable[[int, "Study"], Answer], count: int) -> list[Answer]:
+    def repeat[Answer](self, work: Callable[[int, Study], Answer], count: int) -> list[Answer]:
         """``work(number, study)`` for each repeat, where the study has that repeat's threads."""
 
         def once(number: int, crew: Crew) -> Answer:
@@ -115,7 +114,7 @@ class Study:
             return self.crew.map_brief(once, range(count))
         return self.crew.map(once, range(count), shared)
 
-    def on(self, values: Floats, rows: Any = slice(None)) -> "Study":
+    def on(self, values: Floats, rows: Any = slice(None)) -> Study:
         """The same study of other values, which stand for those of its ``rows``."""
         names, weights = (
             None if each is None else each[rows]

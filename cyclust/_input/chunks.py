@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +18,10 @@ from cyclust._bindings.rows import Frame, Rows
 from cyclust._input.cells import Cells, Floats, Names, float_type, for_core, load_cells
 from cyclust._input.table import check_heaviest, checked_rows, heaviest_of
 
-Value = TypeVar("Value")
 Doubles = NDArray[np.float64]
 RowTask = Callable[..., NDArray[Any]]  # task(rows, call=call) has an entry for each row
 # merge(earlier, later, the rows from one's start to the other's)
-Merge = Callable[[Value, Value, int], Value]
+type Merge[Value] = Callable[[Value, Value, int], Value]
 
 PROBES = 24  # rows from which the origin is chosen
 
@@ -99,7 +98,7 @@ class Chunks(ABC):
         return self.shared
 
     @abstractmethod
-    def reduce(
+    def reduce[Value](
         self,
         task: Callable[[Block, Call], Value],
         merge: Merge[Value],
@@ -152,7 +151,7 @@ def on_rows(task: RowTask, block: Block, call: Call) -> NDArray[Any]:
     return task(block.rows, call=call)
 
 
-def joined(earlier: list[Value], later: list[Value], _: int) -> list[Value]:
+def joined[Value](earlier: list[Value], later: list[Value], _: int) -> list[Value]:
     return earlier + later
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from cyclust._bindings.calls import Call
 from cyclust._input.cells import Cells, for_core, is_instance, is_lazy, refuse_columns
-from cyclust._input.chunks import Block, Chunks, Job, Merge, RowTask, Value, on_rows
+from cyclust._input.chunks import Block, Chunks, Job, Merge, RowTask, on_rows
 from cyclust._optional import require
 
 FAN_IN = 32  # values merged by one task
@@ -43,7 +43,7 @@ class DaskRows(Chunks):
         values = self.values.rechunk((tuple(filter(None, self.values.chunks[0])), self.d))
         return replace(self, values=values, weights=_beside(values, self.weights))
 
-    def reduce(
+    def reduce[Value](
         self,
         task: Callable[[Block, Call], Value],
         merge: Merge[Value],

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyclust._bindings.calls import Call, require_memory
-from cyclust._input.chunks import Block, Chunks, Merge, RowTask, Value
+from cyclust._input.chunks import Block, Chunks, Merge, RowTask
 
 BLOCK_CELLS = 2**22
 FEWEST_ROWS = 256  # or merging the statistics of wide rows would cost more than summing them
@@ -23,7 +23,7 @@ class Stream(Chunks):
 
     width: int = 8  # a row counts as at least so many cells, for what a task makes of it
 
-    def reduce(
+    def reduce[Value](
         self,
         task: Callable[[Block, Call], Value],
         merge: Merge[Value],
@@ -53,7 +53,7 @@ class Stream(Chunks):
         self._run(fill, lambda *_: None, call, [])
         return found
 
-    def _run(
+    def _run[Value](
         self,
         task: Callable[[Block, Call], Value],
         take: Callable[[int, Value], None],
@@ -84,7 +84,7 @@ class Stream(Chunks):
             pool.shutdown(cancel_futures=True)
 
 
-def _ahead(futures: Iterator[Future[Value]], count: int) -> Iterator[Future[Value]]:
+def _ahead[Value](futures: Iterator[Future[Value]], count: int) -> Iterator[Future[Value]]:
     """The same futures, each started ``count`` turns before it is handed over."""
     started: deque[Future[Value]] = deque()
     for future in futures:

@@ -105,7 +105,7 @@ def as_new_rows(X: Any, d: int, column_names: Names, metric: str, call: Call) ->
 
 
 def as_centers(
-    init: Any, k: int, table: "Table | Chunks", argument: str = "init"
+    init: Any, k: int, table: Table | Chunks, argument: str = "init"
 ) -> NDArray[np.float64]:
     """A given start, as k finite rows as wide as the table."""
     cells = load_cells(init, argument)

@@ -53,7 +53,7 @@ def _from_labels(items: Any) -> NDArray[np.intp]:
     if isinstance(items, np.ndarray):
         return as_labels(items).codes.astype(np.intp)
     first: dict[Any, int] = {}  # Each label's code is its first row.
-    codes = np.fromiter(map(first.setdefault, items, range(len(items))), np.intp, len(items))
+    codes = np.fromiter(map(first.setdefault, items, range(len(items)), strict=True), np.intp)
     absent = [row for label, row in first.items() if type(label) is not str and is_missing(label)]
     return np.where(np.isin(codes, absent), NO_GROUP, codes)
 

@@ -5,7 +5,7 @@ Each takes the arguments of the binding that fits rows in memory, and returns wh
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 import numpy as np
 
@@ -18,14 +18,11 @@ from cyclust._input.table import Table
 from cyclust._methods.sampling import seeding_sample
 from cyclust._methods.tasks import LABELS, MEMBERSHIPS, Fields, nearest, shares, verdict
 
-Options = ParamSpec("Options")
-Fit = TypeVar("Fit")
-
 TOL_AFTER_SAMPLE = 1e-5  # for k-means; smaller gains can go on for hundreds of passes
 ROUGH_CLUSTERS = 32  # for a sample that is to show only how the rows spread
 
 
-def fit_to(
+def fit_to[**Options, Fit](
     source: Source,
     whole: Callable[Concatenate[Rows, Options], Fit],
     *args: Options.args,

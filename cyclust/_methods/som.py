@@ -70,7 +70,7 @@ class SOMResult(Partition):
     quantization_error: float
     topographic_error: float
 
-    def merge(self, k: int, *, rng: Rng = None, n_threads: int | None = None) -> "MergedMap":
+    def merge(self, k: int, *, rng: Rng = None, n_threads: int | None = None) -> MergedMap:
         """Merge the nodes into k clusters, by k-means on their centres weighted by their hits.
 
         ``rng`` is the map's own seed by default.

@@ -125,7 +125,7 @@ class Tree:
         metric: str | None = None,
         n_threads: int | None = None,
         progress: Progress = False,
-    ) -> "Tree":
+    ) -> Tree:
         """The same tree, turned so that the distances between neighbouring leaves sum to the least.
 
         It takes 8 n² bytes and at most O(n³) time.

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from inspect import signature
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,7 +23,6 @@ from cyclust._input.options import Rng, running
 from cyclust._input.table import as_new_rows, as_table
 
 RandomState = Rng | np.random.RandomState
-Answer = TypeVar("Answer")
 
 
 def as_rng(state: RandomState) -> Rng:
@@ -129,7 +128,7 @@ class CenterEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Cluster
         """Minus the weighted sum of squared distances from the rows to their nearest centres."""
         return -self._measure(kmeans.inertia, X, sample_weight)
 
-    def _measure(
+    def _measure[Answer](
         self, task: Callable[..., Answer], X: Any, sample_weight: ArrayLike | None = None
     ) -> Answer:
         fit = self._partition()

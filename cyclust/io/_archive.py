@@ -86,7 +86,7 @@ def load(path: FilePath) -> Any:
             return _load(file)
         except _Refusal as error:
             raise ValueError(f"{os.fspath(path)} {error}") from None
-        except (ImportError, MemoryError):
+        except ImportError, MemoryError:
             raise
         except Exception as error:  # The layers below raise a dozen kinds on bad bytes.
             raise ValueError(

@@ -39,7 +39,7 @@ def read_body(source: TextFile, layout: Layout) -> DataFrame:
                 body = _parse(_checked(lines, layout, False), layout, layout.numbers.decimal)
                 if not _may_hide_booleans(body, layout):
                     return body
-            except (TableError, UnicodeError):
+            except TableError, UnicodeError:
                 raise
             except ValueError:
                 pass  # pandas does not say where. Going cell by cell mends the fault or finds it.

@@ -110,7 +110,9 @@ def test_files_of_earlier_versions_still_work(file):
 
 @pytest.mark.parametrize("kind", NAMES)
 def test_names_come_back_whole(path, kind):
-    X = pd.DataFrame(FOUR_POINTS + np.arange(4), NAMES[kind], NAMES[kind])
+    # pandas' own type for text cannot hold a lone surrogate.
+    names = pd.Index(NAMES[kind], object) if kind == "text" else NAMES[kind]
+    X = pd.DataFrame(FOUR_POINTS + np.arange(4), names, names)
     result = cyclust.kmeans(X, 2)
     save(result, path)
     assert_same(load(path), result)
