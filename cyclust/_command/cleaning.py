@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyclust import preprocess
-from cyclust._input.cells import name_some
+from cyclust._input.names import name_some
 from cyclust._warnings import warn
 from cyclust.io._names import is_doubtful
 

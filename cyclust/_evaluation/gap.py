@@ -37,7 +37,7 @@ def first_gap(study: Study, columns: Columns) -> int | None:
     gap, error = columns["gap"][known], columns["gap_error"][known]
     enough = np.isposinf(gap)
     enough[:-1] |= gap[:-1] >= (gap - error)[1:]
-    return study.ks[known[enough.argmax()]] if enough.any() else None
+    return study.ks[int(known[enough.argmax()])] if enough.any() else None
 
 
 def _log_within(study: Study, fit: Fit) -> float:

@@ -211,4 +211,4 @@ def pick(name: str, study: Study, columns: Columns) -> int | None:
         return None
     if measure.rule:
         return measure.rule(study, columns)
-    return study.ks[known[np.argmax(measure.better * columns[name][known])]]
+    return study.ks[int(known[np.argmax(measure.better * columns[name][known])])]

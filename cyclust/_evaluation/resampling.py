@@ -12,7 +12,8 @@ from cyclust._bindings.calls import require_memory
 from cyclust._evaluation.crew import Crew, hired
 from cyclust._evaluation.methods import as_method, name_of
 from cyclust._evaluation.study import Fit, Study, as_counts
-from cyclust._input.cells import Floats, Names
+from cyclust._input.cells import Floats
+from cyclust._input.names import Names
 from cyclust._input.options import Progress, Rng, real_number, seed_from, whole_number
 from cyclust._input.table import Table, as_table
 from cyclust._methods.agglomerative import agglomerative

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from cyclust._input.names import IndexNames, LazyNames, Names, name_some, read_names
+
 Floats = NDArray[np.floating[Any]]
-Names = NDArray[Any] | None
 
 # Arrays of more cells than these are streamed: memory maps, and any other.
 LARGEST_MAP = 2**25
@@ -26,8 +27,12 @@ class Cells(NamedTuple):
     """Native, aligned float32 or float64, with NaN for what is missing."""
 
     values: Floats
-    row_names: Names = None
+    lazy_row_names: LazyNames = None
     column_names: Names = None
+
+    @property
+    def row_names(self) -> Names:
+        return read_names(self.lazy_row_names)
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
@@ -75,12 +80,12 @@ def load_cells(X: Any, argument: str = "X") -> Cells:
     if type(X) is np.ndarray:
         return Cells(_floats(X, argument))
     if is_instance(X, "pandas", "DataFrame"):
-        return Cells(_from_pandas(X, argument), X.index.to_numpy(), X.columns.to_numpy())
+        return Cells(_from_pandas(X, argument), IndexNames(X.index), X.columns.to_numpy())
     if is_instance(X, "pandas", "Series"):
-        return Cells(_from_pandas(X.to_frame(), argument)[:, 0], X.index.to_numpy())
+        return Cells(_from_pandas(X.to_frame(), argument)[:, 0], IndexNames(X.index))
     if is_instance(X, "anndata", "AnnData"):
-        matrix, *names = parts_of_anndata(X, argument)
-        return Cells(as_cells(matrix, argument).values, *names)
+        unread = parts_of_anndata(X, argument)
+        return unread._replace(values=as_cells(unread.values, argument).values)
     if is_instance(X, "cyclust.datasets", "Dataset"):
         return Cells(_floats(X.X, argument), X.row_names, X.column_names)
     if is_instance(X, "polars", "DataFrame"):
@@ -102,7 +107,7 @@ def load_cells(X: Any, argument: str = "X") -> Cells:
     return Cells(_floats(array, argument))
 
 
-def parts_of_anndata(X: Any, argument: str = "X") -> tuple[Any, Names, Names]:
+def parts_of_anndata(X: Any, argument: str = "X") -> Cells:
     """The matrix, unread, and the names of its rows and columns."""
     if X.X is None:
         raise ValueError(f"{argument}.X is None; pass a matrix of its layers or its obsm")
@@ -111,7 +116,7 @@ def parts_of_anndata(X: Any, argument: str = "X") -> tuple[Any, Names, Names]:
             f"{argument}.X is sparse, which is not supported; pass {argument}.to_df(), or a dense "
             f'matrix such as {argument}.obsm["X_pca"]'
         )
-    return X.X, X.obs_names.to_numpy(), X.var_names.to_numpy()
+    return Cells(X.X, IndexNames(X.obs_names), X.var_names.to_numpy())
 
 
 def for_core(value: Any) -> Any:
@@ -128,13 +133,6 @@ def for_core(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return getattr(value, "_make", type(value))(map(for_core, value))
     return value
-
-
-def name_some(indices: Any, names: Names, noun: str = "row") -> str:
-    """'rows 3, 8, 9 and 4 more', by name where there are names."""
-    shown = [str(i) if names is None else repr(str(names[i])) for i in indices[:5]]
-    more = f" and {len(indices) - 5:,} more" if len(indices) > 5 else ""
-    return f"{noun}{'s' if len(indices) != 1 else ''} {', '.join(shown)}{more}"
 
 
 def refuse_columns(unfit: list[bool], names: Names, argument: str) -> None:

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 from cyclust._bindings.calls import Call
 from cyclust._bindings.rows import Frame, Rows
-from cyclust._input.cells import Cells, Floats, Names, float_type, for_core, load_cells
+from cyclust._input.cells import Cells, Floats, float_type, for_core, load_cells
+from cyclust._input.names import Names
 from cyclust._input.table import check_heaviest, checked_rows, heaviest_of
 
 Doubles = NDArray[np.float64]

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyclust._bindings.labels import add_counts
-from cyclust._input.cells import Names, for_core, is_instance, is_lazy, name_some
-from cyclust._input.table import in_row_order
+from cyclust._input.cells import for_core, is_instance, is_lazy
+from cyclust._input.names import IndexNames, LazyNames, Names, in_row_order, name_some
 
 
 class Labels(NamedTuple):
@@ -23,15 +23,22 @@ class Labels(NamedTuple):
         return len(self.names)
 
 
+def names_on(labels: Any) -> LazyNames:
+    """The row names of a Series or a Clustering."""
+    if is_instance(labels, "pandas", "Series"):
+        return IndexNames(labels.index)
+    return getattr(labels, "row_names", None)
+
+
 def as_labels(
-    labels: Any, n: int | None = None, row_names: Names = None, argument: str = "labels"
+    labels: Any, n: int | None = None, row_names: LazyNames = None, argument: str = "labels"
 ) -> Labels:
     """Take a sequence, a Series or a Clustering, with one label for each of n rows."""
-    names = None
+    names = names_on(labels)
     if is_instance(labels, "pandas", "Series"):
-        labels, names = labels.to_numpy(), labels.index.to_numpy()
+        labels = labels.to_numpy()
     elif hasattr(labels, "labels"):
-        labels, names = labels.labels, getattr(labels, "row_names", None)
+        labels = labels.labels
     elif is_dataclass(labels) or isinstance(labels, str) or not _is_array_like(labels):
         raise TypeError(
             f"{argument} must be labels or a flat clustering, such as tree.cut(k), "

@@ -10,7 +10,6 @@ from cyclust._bindings.rows import METRICS
 from cyclust._input import cells as limits
 from cyclust._input.cells import (
     Cells,
-    Names,
     as_cells,
     for_core,
     is_instance,
@@ -21,6 +20,7 @@ from cyclust._input.cells import (
 )
 from cyclust._input.chunks import Chunks, RowTask
 from cyclust._input.dask_arrays import DaskRows, as_dask_array
+from cyclust._input.names import Names, in_row_order
 from cyclust._input.options import one_of
 from cyclust._input.streams import Stream
 from cyclust._input.table import (
@@ -29,7 +29,6 @@ from cyclust._input.table import (
     as_table,
     check_shape,
     check_weight_shape,
-    in_row_order,
     refuse_distances,
     with_columns,
 )
@@ -90,9 +89,9 @@ def _opened(X: Any) -> tuple[Any, bool]:
     if type(X) is np.ndarray and not is_streamed(X):
         return as_cells(X), False
     if is_instance(X, "anndata", "AnnData"):
-        matrix, *names = parts_of_anndata(X)
-        inner, chunked = _opened(matrix)
-        return Cells(inner.values, *names), chunked
+        unread = parts_of_anndata(X)
+        inner, chunked = _opened(unread.values)
+        return unread._replace(values=inner.values), chunked
     if is_lazy(X):
         cells = as_dask_array(X)
         if cells.values.dtype.kind not in "biuf":
@@ -106,9 +105,8 @@ def _opened(X: Any) -> tuple[Any, bool]:
 
 
 def _chunks(cells: Cells, metric: str, weights: Any) -> Chunks:
-    if is_lazy(cells.values):
-        return DaskRows(*cells, metric, weights).aligned()
-    return Stream(*cells, metric, weights)
+    parts = cells.values, cells.row_names, cells.column_names, metric, weights
+    return DaskRows(*parts).aligned() if is_lazy(cells.values) else Stream(*parts)
 
 
 def _unread_weights(weights: Any, cells: Cells) -> Any:

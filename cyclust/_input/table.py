@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from cyclust._bindings.calls import Call, CoreError
 from cyclust._bindings.rows import METRICS, Rows
-from cyclust._input.cells import Cells, Floats, Names, as_cells, load_cells, name_some
+from cyclust._input.cells import Cells, Floats, as_cells, load_cells
+from cyclust._input.names import LazyNames, Names, in_row_order, name_some, read_names
 from cyclust._input.options import one_of
 
 if TYPE_CHECKING:
@@ -27,11 +28,15 @@ class Table:
     """Rows that have passed the door. Given in place of ``X``, they are not checked again."""
 
     values: Floats
-    row_names: Names
+    lazy_row_names: LazyNames
     column_names: Names
     metric: str
     weights: NDArray[np.float64] | None
     rows: Rows
+
+    @property
+    def row_names(self) -> Names:
+        return read_names(self.lazy_row_names)
 
     @property
     def n(self) -> int:
@@ -56,7 +61,7 @@ def as_table(
             return X
         metric = metric or X.metric
         sample_weight = X.weights if sample_weight is None else sample_weight
-        cells = Cells(X.values, X.row_names, X.column_names)
+        cells = Cells(X.values, X.lazy_row_names, X.column_names)
     else:
         cells = X if isinstance(X, Cells) else as_cells(X)
     if metric is None:
@@ -98,7 +103,7 @@ def _refuse_giants(cells: Cells, first_row: int) -> None:
 def as_new_rows(X: Any, d: int, column_names: Names, metric: str, call: Call) -> Table:
     """Rows for a fitted model. Named columns are matched to those of the fit."""
     if isinstance(X, Table):
-        X = Cells(X.values, X.row_names, X.column_names)
+        X = Cells(X.values, X.lazy_row_names, X.column_names)
     cells = X if isinstance(X, Cells) else as_cells(X)
     check_shape(cells.values, False)
     return as_table(with_columns(cells, d, column_names, "X"), metric, call)
@@ -170,7 +175,7 @@ def with_columns(cells: Cells, d: int, wanted: Names, argument: str) -> Cells:
         )
     if len(set(wanted)) < d or len(place) < d:
         raise ValueError(f"{argument} has repeated column names in another order than the fit's")
-    return Cells(cells.values[:, [place[name] for name in wanted]], cells.row_names, wanted)
+    return Cells(cells.values[:, [place[name] for name in wanted]], cells.lazy_row_names, wanted)
 
 
 def check_shape(values: Floats, takes_distances: bool) -> None:
@@ -219,9 +224,9 @@ def as_weights(sample_weight: Any, cells: Cells) -> NDArray[np.float64]:
     given = as_cells(sample_weight, "sample_weight")
     check_weight_shape(given.values, len(cells.values))
     weights = np.ascontiguousarray(
-        in_row_order(given.values, given.row_names, cells.row_names), np.float64
+        in_row_order(given.values, given.lazy_row_names, cells.lazy_row_names), np.float64
     )
-    check_heaviest(heaviest_of(weights, cells.row_names))
+    check_heaviest(heaviest_of(weights, cells.lazy_row_names))
     return weights
 
 
@@ -230,7 +235,7 @@ def check_weight_shape(weights: Any, n: int) -> None:
         raise ValueError(f"sample_weight must have shape ({n},), not {weights.shape}")
 
 
-def heaviest_of(weights: NDArray[np.float64], row_names: Names, first_row: int = 0) -> float:
+def heaviest_of(weights: NDArray[np.float64], row_names: LazyNames, first_row: int = 0) -> float:
     """The largest of some weights, all of which must be usable."""
     heaviest = float(weights.max())
     if not (weights.min() >= 0 and heaviest < np.inf):
@@ -246,13 +251,3 @@ def check_heaviest(heaviest: float) -> None:
     if not 1e-100 <= heaviest <= 1e100:
         problem = "must not be all zero" if heaviest == 0 else "must peak within 1e-100..1e100"
         raise ValueError(f"sample_weight {problem}")
-
-
-def in_row_order(values: NDArray[Any], names: Names, row_names: Names) -> NDArray[Any]:
-    """Values that carry the rows' own names, in another order, are matched by name."""
-    if names is None or row_names is None or np.array_equal(names, row_names):
-        return values
-    place = {name: i for i, name in enumerate(names)}
-    if len(place) == len(row_names) and place.keys() == set(row_names):
-        return values[[place[name] for name in row_names]]
-    return values

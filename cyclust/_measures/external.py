@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from cyclust._bindings.agreement import Overlap
-from cyclust._input.labels import Labels, as_labels
+from cyclust._input.labels import Labels, as_labels, names_on
 from cyclust._input.options import running
-from cyclust._measures.groups import as_groups, names_of
+from cyclust._measures.groups import as_groups
 from cyclust._optional import require
 
 
@@ -113,7 +113,7 @@ def redundancy(labels: Any, groups: Any, *, adjusted: bool = True) -> float:
     0.6667
     """
     clusters = as_labels(labels)
-    genes = as_groups(groups, len(clusters.codes), names_of(labels))
+    genes = as_groups(groups, len(clusters.codes), names_on(labels))
     with running(1) as call:
         observed, expected = Overlap(genes, clusters, call).redundancy()
     return expected - observed if adjusted else observed
@@ -121,7 +121,7 @@ def redundancy(labels: Any, groups: Any, *, adjusted: bool = True) -> float:
 
 def _both(truth: Any, labels: Any) -> tuple[Labels, Labels]:
     classes = as_labels(truth, argument="truth")
-    return classes, as_labels(labels, len(classes.codes), names_of(truth))
+    return classes, as_labels(labels, len(classes.codes), names_on(truth))
 
 
 def _sorted(labels: Labels) -> Labels:

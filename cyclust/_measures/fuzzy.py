@@ -8,8 +8,9 @@ import numpy as np
 from cyclust._bindings import validity
 from cyclust._bindings.calls import CoreError
 from cyclust._input.cells import Cells, as_cells
+from cyclust._input.names import in_row_order
 from cyclust._input.options import real_number, running
-from cyclust._input.table import CENTER_METRICS, as_centers, as_table, in_row_order
+from cyclust._input.table import CENTER_METRICS, as_centers, as_table
 
 
 def partition_coefficient(memberships: Any, *, n_threads: int | None = None) -> float:
@@ -86,7 +87,7 @@ def xie_beni(
         table = as_table(X, metric, call, metrics=CENTER_METRICS)
         if n != table.n:
             raise ValueError(f"memberships has {n:,} rows, but X has {table.n:,}")
-        shares = in_row_order(cells.values, cells.row_names, table.row_names)
+        shares = in_row_order(cells.values, cells.lazy_row_names, table.lazy_row_names)
         centers = as_centers(centers, k, table, "centers")
         return _index(validity.xie_beni, shares, table.rows, centers, m, call)
 

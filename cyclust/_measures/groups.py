@@ -7,29 +7,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cyclust._input.cells import Names, is_instance, name_some
-from cyclust._input.labels import Labels, as_labels, is_missing
-from cyclust._input.table import in_row_order
+from cyclust._input.cells import is_instance
+from cyclust._input.labels import Labels, as_labels, is_missing, names_on
+from cyclust._input.names import LazyNames, Names, in_row_order, name_some, read_names
 
 NO_GROUP = -1
 
 
-def names_of(labels: Any) -> Names:
-    """The row names of a Series or a Clustering."""
-    if is_instance(labels, "pandas", "Series"):
-        return labels.index.to_numpy()
-    return getattr(labels, "row_names", None)
-
-
-def as_groups(groups: Any, n: int, row_names: Names) -> Labels:
+def as_groups(groups: Any, n: int, row_names: LazyNames) -> Labels:
     """Take a label for each row, or collections of rows. A row in no group gets one of its own."""
     if isinstance(groups, str) or not isinstance(groups, Iterable):
         raise TypeError(f"groups must hold a label for each row, or lists of rows; not {groups!r}")
     items = _items(groups)
     if all(isinstance(item, Iterable) and not isinstance(item, str | bytes) for item in items):
-        codes = _from_members(items, n, row_names)
+        codes = _from_members(items, n, read_names(row_names))
     elif len(items) == n and not isinstance(groups, Mapping):
-        codes = in_row_order(_from_labels(items), names_of(groups), row_names)
+        codes = in_row_order(_from_labels(items), names_on(groups), row_names)
     else:
         raise ValueError(f"groups must hold a label for each of the {n:,} rows, or lists of rows")
     alone = codes == NO_GROUP

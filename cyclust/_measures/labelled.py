@@ -31,7 +31,7 @@ def labelled_source(
 def labels_for(source: Source, labels: Any, least: int = 1) -> Labels:
     """Over chunks, clusters that weigh nothing are left for the measures to pass over."""
     if isinstance(source, Table):
-        encoded = weighty(source, as_labels(labels, source.n, source.row_names))
+        encoded = weighty(source, as_labels(labels, source.n, source.lazy_row_names))
     else:
         encoded = as_lazy_labels(labels, source.n, source.row_names)
     if encoded.k < least:

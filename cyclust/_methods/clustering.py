@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cyclust._input.cells import Names, is_lazy
+from cyclust._input.cells import is_lazy
 from cyclust._input.chunks import RowTask
 from cyclust._input.labels import count_labels
+from cyclust._input.names import Names
 from cyclust._input.options import running
 from cyclust._input.sources import Source, as_new_source, each_row
 from cyclust._methods.tasks import Fields, nearest

@@ -10,9 +10,10 @@ from numpy.typing import DTypeLike, NDArray
 
 from cyclust._bindings.calls import Call, CoreError
 from cyclust._bindings.tree import Nodes
-from cyclust._input.cells import Cells, Names
+from cyclust._input.cells import Cells
+from cyclust._input.names import Names, in_row_order
 from cyclust._input.options import Progress, real_number, running, whole_number
-from cyclust._input.table import Table, as_table, in_row_order
+from cyclust._input.table import Table, as_table
 from cyclust._methods.clustering import Clustering
 from cyclust._methods.unmeasured import unmeasured_error
 

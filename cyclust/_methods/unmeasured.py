@@ -8,7 +8,7 @@ import numpy as np
 
 from cyclust._bindings.agglomerative import unmeasured_pairs
 from cyclust._bindings.calls import Call, require_memory
-from cyclust._input.cells import name_some
+from cyclust._input.names import name_some
 from cyclust._input.table import Table
 
 # Each row's partners, as the bits of an integer.

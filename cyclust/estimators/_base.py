@@ -18,7 +18,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_array
 
 from cyclust._bindings import kmeans
-from cyclust._input.cells import Names, as_cells, for_core, is_instance
+from cyclust._input.cells import as_cells, for_core, is_instance
+from cyclust._input.names import Names
 from cyclust._input.options import Rng, running
 from cyclust._input.table import as_new_rows, as_table
 

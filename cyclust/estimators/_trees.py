@@ -6,7 +6,8 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClusterMixin
 
-from cyclust._input.cells import Cells, as_cells, name_some
+from cyclust._input.cells import Cells, as_cells
+from cyclust._input.names import name_some
 from cyclust._input.options import cluster_count, real_number
 from cyclust._methods.agglomerative import agglomerative
 from cyclust._methods.divisive import divisive

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cyclust._input.cells import Cells, Names, as_cells
+from cyclust._input.cells import Cells, as_cells
 from cyclust._input.labels import Labels, as_labels
-from cyclust._input.table import in_row_order
+from cyclust._input.names import Names, in_row_order
 from cyclust._methods.tree import Tree
 
 

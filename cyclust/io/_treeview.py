@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cyclust._input.cells import Cells, is_instance
-from cyclust._input.table import in_row_order
+from cyclust._input.names import in_row_order
 from cyclust._methods.tree import Tree
 from cyclust.io._arrangement import Arrangement, arrange, as_matrix
 from cyclust.io._atomic import FilePath, replacing

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cyclust._input.cells import Names, as_cells, is_instance
+from cyclust._input.cells import as_cells, is_instance
+from cyclust._input.names import Names, read_names
 from cyclust._methods.clustering import Clustering, Partition
 from cyclust.io._atomic import FilePath, replacing
 from cyclust.io._text import Spelling, write_text
@@ -127,7 +128,7 @@ def _columns_of(table: Any) -> list[Column]:
     values, row_names, column_names = as_cells(table, "table")
     if values.ndim != 2:
         raise ValueError(f"table must be 2-D, rows by columns, not {values.ndim}-D")
-    numbers = names_or_numbers(row_names, len(values))
+    numbers = names_or_numbers(read_names(row_names), len(values))
     return [("id", numbers), *_matrix_columns(values, column_names)]
 
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cyclust._input.cells import Names, as_cells
+from cyclust._input.cells import as_cells
 from cyclust._input.labels import Labels, as_labels
+from cyclust._input.names import Names
 from cyclust._input.options import whole_number
 from cyclust._measures.silhouette import silhouette_samples
 from cyclust._optional import require
@@ -58,7 +59,8 @@ def profiles(
     >>> [ax.get_title("left") for ax in figure.axes]
     ['up (n = 2)', 'down (n = 1)']
     """
-    values, names, headings = as_matrix(X)
+    cells = as_matrix(X)
+    values, names, headings = cells.values, cells.row_names, cells.column_names
     encoded, strength = as_labels(labels, len(values), names), strengths(labels, names)
     chosen, max_lines = _chosen(encoded, clusters), whole_number("max_lines", max_lines, 0)
     places = np.arange(values.shape[1]) if x is None else np.asarray(x, float)

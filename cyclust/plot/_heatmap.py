@@ -80,7 +80,8 @@ def heatmap(
     >>> [ax.get_label() for ax in figure.axes]
     ['heatmap', 'row strips', 'column strips', 'keys']
     """
-    values, names, headings = as_matrix(X)
+    given = as_matrix(X)
+    values, names, headings = given.values, given.row_names, given.column_names
     n, d = values.shape
     down = Side(arrange(rows, row_k, n, names, "rows"), names)
     across = Side(arrange(columns, column_k, d, headings, "columns"), headings)

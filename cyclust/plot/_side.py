@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cyclust._input.cells import Names
+from cyclust._input.names import Names
 from cyclust._optional import require
 from cyclust.io._arrangement import Arrangement
 from cyclust.plot import _canvas as canvas

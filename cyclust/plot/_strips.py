@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cyclust._input.cells import Names, is_instance
+from cyclust._input.cells import is_instance
 from cyclust._input.labels import is_missing
-from cyclust._input.table import in_row_order
+from cyclust._input.names import Names, in_row_order
 from cyclust._methods.clustering import Clustering
 from cyclust._optional import require
 from cyclust.io._write import as_column

@@ -7,8 +7,9 @@ import numpy as np
 
 from cyclust._bindings import preprocess as core
 from cyclust._bindings.calls import Call, CoreError
-from cyclust._input.cells import Floats, as_cells, is_instance, name_some
+from cyclust._input.cells import Floats, as_cells, is_instance
 from cyclust._input.chunks import Doubles
+from cyclust._input.names import name_some
 from cyclust._input.options import one_of
 from cyclust._optional import require
 

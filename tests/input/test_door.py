@@ -10,6 +10,7 @@ import scipy.sparse
 from scipy.spatial.distance import pdist, squareform
 
 from cyclust import Clustering, agglomerative, datasets, kmeans, metrics
+from cyclust._input.names import IndexNames
 
 from support import FOUR_POINTS, R, blobs
 
@@ -201,3 +202,14 @@ def test_sizes_refuse_a_label_out_of_range(label):
     assert Clustering(labels=np.array([2, 0, 2]), k=3).sizes.tolist() == [1, 0, 2]
     with pytest.raises(ValueError, match="from 0 to k - 1"):
         _ = Clustering(labels=np.array([0, label]), k=3).sizes
+
+
+def test_measures_and_predictions_leave_the_names_unread(monkeypatch):
+    X = pd.DataFrame(blobs(40, 3, 2), [f"g{i}" for i in range(40)])
+    fit = kmeans(X, 2, rng=0)
+    assert fit.row_names.tolist() == list(X.index)
+    labels, expected = pd.Series(fit.labels, X.index), metrics.davies_bouldin(X, fit)
+    monkeypatch.delattr(IndexNames, "array")
+    assert metrics.davies_bouldin(X, labels) == expected
+    assert metrics.adjusted_rand(labels, labels.copy()) == 1
+    assert fit.predict(X).tolist() == fit.labels.tolist()
