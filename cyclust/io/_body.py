@@ -7,9 +7,12 @@ checked on its way in. A line with the right number of separators passes untouch
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
-from itertools import islice
-from typing import TYPE_CHECKING
+import re
+from collections.abc import Buffer, Iterator
+from itertools import islice, repeat
+from typing import IO, TYPE_CHECKING
+
+import numpy as np
 
 from cyclust._optional import require
 from cyclust.io._dialect import COMMENTS, Row, is_numeric, split
@@ -20,46 +23,53 @@ from cyclust.io._source import Line, TableError, TextFile
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+_PIECE = 2**17  # characters
 
-class _Stream(io.TextIOBase):
-    """Lines as a file for pandas, which takes chunks of any length."""
 
-    def __init__(self, lines: Iterator[str]) -> None:
-        self._lines = lines
+class _Stream(io.RawIOBase):
+    """Pieces of text as a file of UTF-8."""
 
-    def read(self, size: int | None = -1, /) -> str:
-        return "".join(islice(self._lines, 256))
+    def __init__(self, pieces: Iterator[str]) -> None:
+        self._pieces, self._piece = filter(None, pieces), io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Buffer, /) -> int:
+        if size := self._piece.readinto(buffer):
+            return size
+        self._piece = io.BytesIO(next(self._pieces, "").encode())
+        return self._piece.readinto(buffer)
 
 
 def read_body(source: TextFile, layout: Layout) -> DataFrame:
     """Read every column, labelled by position: samples as float64 and the rest as text."""
     if not layout.numbers.thousands:  # pandas drops the mark anywhere, so that 1,5 becomes 15.
-        with source.lines() as lines:
+        with source.opened() as file:
             try:
-                body = _parse(_checked(lines, layout, False), layout, layout.numbers.decimal)
+                body = _parse(_checked(file, layout, False), layout, layout.numbers.decimal)
                 if not _may_hide_booleans(body, layout):
                     return body
             except TableError, UnicodeError:
                 raise
             except ValueError:
                 pass  # pandas does not say where. Going cell by cell mends the fault or finds it.
-    with source.lines() as lines:
-        return _parse(_checked(lines, layout, True), layout, ".")
+    with source.opened() as file:
+        return _parse(_checked(file, layout, True), layout, ".")
 
 
 def _parse(lines: Iterator[str], layout: Layout, decimal: str) -> DataFrame:
     columns = range(len(layout.head.names))
     return require("pandas").read_csv(
-        _Stream(lines),
+        io.BufferedReader(_Stream(lines)),
         sep=layout.head.sep,
         decimal=decimal,
         header=None,
         names=columns,
         index_col=False,
-        dtype=dict.fromkeys(columns, object) | dict.fromkeys(layout.samples, "float64"),
+        dtype=dict.fromkeys(columns, str) | dict.fromkeys(layout.samples, np.dtype("f8")),
         na_values=dict.fromkeys(layout.samples, layout.numbers.missing),
         keep_default_na=False,
-        skipinitialspace=True,
         engine="c",
         low_memory=len(columns) < 1000,  # Each chunk has a fixed cost for each column.
     )
@@ -72,33 +82,46 @@ def _may_hide_booleans(body: DataFrame, layout: Layout) -> bool:
     return any(body[j].count() and body[j].dropna().isin((0, 1)).all() for j in unseen)
 
 
-def _checked(lines: Iterator[Line], layout: Layout, by_cell: bool) -> Iterator[str]:
-    """Yield the rows of values, each with one cell for each column."""
+def _checked(file: IO[str], layout: Layout, by_cell: bool) -> Iterator[str]:
+    """Yield the rows of values, some at a time, each with one cell for each column."""
     sep, n_separators = layout.head.sep, len(layout.head.names) - 1
     unnamed = layout.unnamed
     padding = sep * len(unnamed) + "\n"
     by_line = by_cell or unnamed != list(range(n_separators + 1 - len(unnamed), n_separators + 1))
-    suspect = (*COMMENTS, sep, " ", "\n", f'""{sep}""')
+    starts = (*COMMENTS, sep, " ", "\n", f'""{sep}""')
+    spaced = re.compile(f"{re.escape(sep)} +")
     closed = not layout.head.preamble.promises_end
-    for number, text in islice(lines, layout.first_line - 1, None):
-        if not (
+
+    def untouched(texts: list[str]) -> str | None:
+        whole = "".join(texts)
+        needs_care = (
             by_line
-            or text.count(sep) != n_separators
-            or text.startswith(suspect)
-            or (unnamed and not text.endswith(padding))
-            or "\0" in text
-            or ('"' in text and _has_odd_quoting(text, sep))
-        ):
-            yield text
-        elif closes_table(text):
+            or set(map(str.count, texts, repeat(sep), strict=False)) != {n_separators}
+            or any(map(str.startswith, texts, repeat(starts), strict=False))
+            or (unnamed and whole.count(padding) < len(texts))
+            or "\0" in whole
+            or (sep == " " and "  " in whole)
+            or ('"' in whole and any(_has_odd_quoting(text, sep) for text in texts))
+        )
+        return None if needs_care else spaced.sub(sep, whole) if " " in whole else whole
+
+    def mended(line: Line) -> str:
+        nonlocal closed
+        if closes_table(line[1]):
             closed = True
-        elif not _is_comment((number, text), layout) and any(
-            (row := split((number, text), sep)).cells
-        ):
+        elif not _is_comment(line, layout) and any((row := split(line, sep)).cells):
             cells = _fitted(row, layout, unnamed)
             if by_cell:
-                _respell(number, cells, layout)
-            yield '"' + f'"{sep}"'.join([cell.replace('"', '""') for cell in cells]) + '"\n'
+                _respell(line[0], cells, layout)
+            return '"' + f'"{sep}"'.join([cell.replace('"', '""') for cell in cells]) + '"\n'
+        return ""
+
+    number = 1 + sum(1 for _ in islice(file, layout.first_line - 1))
+    while texts := file.readlines(_PIECE):
+        yield untouched(texts) or "".join(
+            [untouched([line[1]]) or mended(line) for line in enumerate(texts, number)]
+        )
+        number += len(texts)
     if not closed:
         raise TableError("the line that ends a GEO table is missing: the file is cut short")
 

@@ -151,8 +151,8 @@ def _local_file(path: FilePath) -> Path:
 
 
 def _read(source: TextFile, options: Options, allow_empty: bool) -> AnnotatedTable:
-    with source.lines() as lines:
-        head = read_head(lines, options)
+    with source.opened() as file:
+        head = read_head(enumerate(file, 1), options)
     layout = find_layout(head, options)
     body = read_body(source, layout)
     if head.preamble.gct:
@@ -180,8 +180,7 @@ def _assemble(body: DataFrame, layout: Layout, options: Options) -> AnnotatedTab
     columns = pd.Index(names) if head.header else pd.RangeIndex(len(names))
     index = pd.RangeIndex(len(body))
     if layout.ids is not None:
-        ids = list(map(str.strip, body[layout.ids].tolist()))
-        index = pd.Index(ids, name=head.names[layout.ids] or None)
+        index = pd.Index(body[layout.ids].str.strip().array, name=head.names[layout.ids] or None)
     about_genes = [
         (head.names[j], list(map(str.strip, body[j].tolist()))) for j in layout.annotations
     ]

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-Line = tuple[int, str]
+Line = tuple[int, str]  # counted from 1
 
 _OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
@@ -34,12 +34,12 @@ class TextFile:
             raise ValueError(f"{error}; try 'utf-8', 'cp1252' or 'utf-16'") from None
 
     @contextmanager
-    def lines(self) -> Iterator[Iterator[Line]]:
-        """Open the file. Lines count from 1 and end in a newline, whatever the file uses."""
+    def opened(self) -> Iterator[IO[str]]:
+        """Lines end in a newline, whatever the file uses."""
         opener = _OPENERS.get(self.path.suffix.lower(), open)
         with opener(self.path, "rt", encoding=self.encoding) as handle:
             try:
-                yield enumerate(handle, 1)
+                yield handle
             except UnicodeError as error:
                 raise TableError(
                     f"not {self.encoding} text. Pass encoding=, such as "

@@ -132,6 +132,7 @@ def test_a_guessed_annotation_is_announced(read, text, message):
         (LONG + "\nz,1,#DIV/0!\n", r"line 603 \(row 'z'\), column 'b': '#DIV/0!'"),
         (LONG + 'z,"1,5",2\n', "line 602.*decimal mark is taken to be '.'"),
         (LONG + "z,1\n", "line 602, 'z', has 2 cells where the table has 3"),
+        (LONG.replace(",", " ") + "z  1\n", "line 602, 'z', has 2 cells"),
         (LONG + '"z,1",2\n', "line 602, 'z,1', has 2 cells"),
         (LONG + "z,1,2,3\n", "line 602, 'z', has 4 cells"),
         (LONG + '"y,1,2\nz",1,2\n', "line 602 opens a quote"),
@@ -157,6 +158,15 @@ def test_a_guessed_annotation_is_announced(read, text, message):
 def test_a_fault_or_a_doubt_is_named(read, text, message):
     with pytest.raises(ValueError, match=f"table.txt: .*{message}"):
         read(text)
+
+
+def test_a_long_table_is_read_whole_and_its_lines_are_counted(read):
+    text = LONG + "".join(f'é{i}, "{i}", NA\n' for i in range(30_000))
+    frame = read(text)
+    assert frame.index[600:].tolist() == [f"é{i}" for i in range(30_000)]
+    np.testing.assert_array_equal(frame[600:], np.c_[:30_000, np.full(30_000, np.nan)])
+    with pytest.raises(ValueError, match="line 30602, 'z', has 2 cells"):
+        read(text + "z,1\n")
 
 
 @pytest.mark.parametrize(
