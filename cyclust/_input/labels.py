@@ -80,12 +80,12 @@ def relabelled(labels: Any, table: NDArray[np.int32]) -> Any:
 
 def first_rows(labels: Any, k: int) -> NDArray[np.intp]:
     """Where each of 0..k-1 first occurs, reading no further than need be."""
-    found = np.full(k, len(labels))
-    for start in range(0, len(labels), 2**22):
-        seen, places = np.unique(np.asarray(labels[start : start + 2**22]), return_index=True)
+    found, start = np.full(k, len(labels)), 0
+    step = 2**22 if is_lazy(labels) else 2**10
+    while start < len(labels) and found.max() == len(labels):
+        seen, places = np.unique(np.asarray(labels[start : start + step]), return_index=True)
         found[seen] = np.minimum(found[seen], start + places)
-        if found.max() < len(labels):
-            break
+        start, step = start + step, min(2 * step, 2**22)
     return found
 
 

@@ -77,6 +77,15 @@ def test_sampled_rows_are_scored_against_all(metric):
     assert sampled == pytest.approx(widths[R(0).choice(5005, 200, replace=False)].mean())
 
 
+@pytest.mark.parametrize(("d", "k"), [(5, 3), (301, 19), (2100, 9)])
+@pytest.mark.parametrize("order", "CF")
+def test_wide_rows_by_cosine_in_many_clusters(d, k, order):
+    X, labels = np.asarray(blobs(75, d, 4), order=order), np.arange(75) % k
+    expected = silhouette_samples(X, labels, metric="cosine")
+    widths = metrics.silhouette_samples(X, labels, metric="cosine")
+    np.testing.assert_allclose(widths, expected, atol=1e-9)
+
+
 def test_identical_rows_score_zero():
     for metric in "euclidean", "correlation":
         X = np.tile([0.1, 0.7, 0.3], (7, 1))

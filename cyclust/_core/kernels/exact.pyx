@@ -17,6 +17,7 @@ from cyclust._core.runtime.matrix cimport COSINE, is_spherical, stored
 
 cdef enum:
     RANKED_VECTORS = 48
+    OTHERS = 4              # measured from a row at once
 
 # A row's mean: one of its cells, and the rest. Subtracted in turn, they leave a constant row zero.
 cdef struct Level:
@@ -195,33 +196,65 @@ cdef Scan scan(const double* cells, Py_ssize_t count) noexcept nogil:
     return found
 
 
-cdef inline double squared_distance(const double* a, const double* b, Py_ssize_t d) noexcept nogil:
-    cdef vec gap, even = splat(0), odd = splat(0)
+cdef inline double narrow_square(const double* a, const double* b, Py_ssize_t d) noexcept nogil:
     cdef double difference, sum = 0
+    cdef Py_ssize_t j
+    for j in range(d):
+        difference = a[j] - b[j]
+        if difference == difference:
+            sum += difference * difference
+    return sum
+
+
+cdef inline vec add_square(vec sum, vec gap, bint incomplete) noexcept nogil:
+    if incomplete:
+        gap = or_zero(gap)
+    return sum + gap * gap
+
+
+cdef inline bint some_squares(
+    const double* row, const double* others, int count, Py_ssize_t d, bint incomplete, double* out
+) noexcept nogil:
+    """To a constant `count` of others, each summed in the same order. Whether any is NaN."""
+    cdef vec[OTHERS] even, odd
+    cdef vec x, y
     cdef Py_ssize_t j, paired = d - d % (2 * LANES)
-    if d < 4:
-        for j in range(d):
-            difference = a[j] - b[j]
-            if difference == difference:
-                sum += difference * difference
-        return sum
+    cdef const real* other
+    cdef bint missing = False
+    cdef int o
+    for o in range(count):
+        even[o] = odd[o] = splat(0)
     for j from 0 <= j < paired by 2 * LANES:
-        gap = or_zero(load(<const real*>a + j) - load(<const real*>b + j))
-        even = even + gap * gap
-        gap = or_zero(load(<const real*>a + j + LANES) - load(<const real*>b + j + LANES))
-        odd = odd + gap * gap
+        x, y = load(<const real*>row + j), load(<const real*>row + j + LANES)
+        for o in range(count):
+            other = <const real*>others + o * d + j
+            even[o] = add_square(even[o], x - load(other), incomplete)
+            odd[o] = add_square(odd[o], y - load(other + LANES), incomplete)
     for j from paired <= j < d by LANES:
-        gap = or_zero(load_upto(a, j, d) - load_upto(b, j, d))
-        even = even + gap * gap
-    return total(even + odd)
+        x = load_upto(row, j, d)
+        for o in range(count):
+            even[o] = add_square(even[o], x - load_upto(others + o * d, j, d), incomplete)
+    for o in range(count):
+        out[o] = total(even[o] + odd[o])
+        missing |= isnan(out[o]) != 0
+    return missing
 
 
 cdef void squared_distances(
     const double* row, const double* others, Py_ssize_t k, Py_ssize_t d, double* out
 ) noexcept nogil:
-    cdef Py_ssize_t c
-    for c in range(k):
-        out[c] = squared_distance(row, others + c * d, d)
+    cdef Py_ssize_t c, grouped = k - k % OTHERS
+    cdef bint incomplete = False
+    if d < 4:
+        for c in range(k):
+            out[c] = narrow_square(row, others + c * d, d)
+        return
+    for c from 0 <= c < grouped by OTHERS:
+        incomplete = incomplete or some_squares(row, others + c * d, OTHERS, d, False, out + c)
+        if incomplete:
+            some_squares(row, others + c * d, OTHERS, d, True, out + c)
+    for c in range(grouped, k):
+        some_squares(row, others + c * d, 1, d, True, out + c)
 
 
 cdef ExactKernels kernels = ExactKernels(read, normalize, rank, scan, squared_distances)
