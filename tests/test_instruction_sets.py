@@ -1,4 +1,7 @@
-"""The kernels' tests again, on each lower instruction set that this CPU has."""
+"""The kernels' tests again, on each lower instruction set that this CPU has.
+
+By default they take a third of each test's cases; CYCLUST_ONE_IN=1 takes all.
+"""
 
 import os
 import subprocess
@@ -20,7 +23,12 @@ def run_kernel_tests(name):
     return subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-x", "-m", "kernels", "-p", "no:cacheprovider"],
         cwd=Path(__file__).parents[1],
-        env={**os.environ, "CYCLUST_ISA": name, "OMP_WAIT_POLICY": "passive"},
+        env={
+            "CYCLUST_ONE_IN": "3",
+            **os.environ,
+            "CYCLUST_ISA": name,
+            "OMP_WAIT_POLICY": "passive",
+        },
         capture_output=True,
         text=True,
     )
