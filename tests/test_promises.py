@@ -172,3 +172,16 @@ def test_beside_pytorch(order):
         print((ours.labels == theirs.numpy()).all())
     """
     assert run_python(code).strip() == "True"
+
+
+def test_diana_needs_no_distance_matrix():
+    pytest.importorskip("resource")
+    growth = run_python("""
+        import resource, sys, numpy as np, cyclust
+        X = np.random.default_rng(0).normal(size=(12_000, 2))
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        cyclust.divisive(X)
+        growth = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+        print(growth * (1 if sys.platform == "darwin" else 1024))
+    """)
+    assert int(growth) < 12_000**2

@@ -21,7 +21,6 @@ from support import (
     R,
     blobs,
     reference,
-    run_python,
     same_partition,
     table,
 )
@@ -308,16 +307,3 @@ def test_unknown_options_list_the_valid_ones():
         divisive(FOUR_POINTS, method="ward")
     with pytest.raises(ValueError, match="'spearman'; not 'manhattan'"):
         divisive(FOUR_POINTS, method="bisecting", metric="manhattan")
-
-
-def test_diana_needs_no_distance_matrix():
-    pytest.importorskip("resource")
-    growth = run_python("""
-        import resource, sys, numpy as np, cyclust
-        X = np.random.default_rng(0).normal(size=(12_000, 2))
-        before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        cyclust.divisive(X)
-        growth = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-        print(growth * (1 if sys.platform == "darwin" else 1024))
-    """)
-    assert int(growth) < 12_000**2
